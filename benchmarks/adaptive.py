@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks.support.targets import judge
-from facematch.tasks.ability import ability_scores
-from facematch.tasks.bins import typical_accuracy
-from facematch.tasks.calibrating import best_fixed, calibrated
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Response, Task
 from facematch.tasks.items import DIFFERENT, SAME, Item, Materials
+from facematch.tasks.matching.ability import ability_scores
+from facematch.tasks.matching.bins import typical_accuracy
+from facematch.tasks.matching.calibrating import best_fixed, calibrated
 
 SEEDS, CALIBRATED_ON, TESTED_ON = 5, 300, 2000
 MEAN_SLOPE, EASE_SD, BIAS_SD, MOST_LAPSES = 0.175, 0.3, 0.25, 0.06

@@ -15,8 +15,8 @@ from benchmarks.support.targets import judge
 from facematch.store.database import Database, database_url
 from facematch.store.upgrade import upgrade
 from facematch.studies.demo import demo_console_link, install_demo
-from facematch.studies.simulation import simulate
 from facematch.studies.study import get_study
+from facematch.studies.taking.simulation import simulate
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 

@@ -15,7 +15,7 @@ from benchmarks.support.targets import judge
 from facematch.store.database import Database, database_url
 from facematch.store.upgrade import upgrade
 from facematch.studies.demo import install_demo
-from facematch.studies.simulation import simulate
+from facematch.studies.taking.simulation import simulate
 
 SIMULATED, SIZES, REPEATS, TARGET_S = 50, (1000, 4000), 2, 5
 

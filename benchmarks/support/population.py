@@ -9,7 +9,7 @@ from sqlalchemy import URL
 from benchmarks.support.servers import STUDY_NAME, Server
 from facematch.store import schema
 from facematch.store.database import Database
-from facematch.studies.accounts import add_user, one_time_link
+from facematch.studies.access.accounts import add_user, one_time_link
 
 
 @contextmanager

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from facematch.studies.accounts import add_user
-from facematch.studies.audit import read_log
+from facematch.studies.access.accounts import add_user
+from facematch.studies.access.audit import read_log
 from facematch.studies.library import get_materials
 from facematch.web.console.guard import PUBLIC
 from tests.support.console import Experimenter, csrf_token, member_link

@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from facematch.studies.design.draft import draft_of, read_form, to_toml
 from facematch.studies.design.fields import fields_of
+from facematch.studies.design.starting import starting_file, starting_points
 from facematch.studies.library import import_materials
-from facematch.studies.starting import starting_file, starting_points
 from facematch.studies.study import get_study
 from facematch.studies.study_file import parse_study
 from facematch.tasks.catalogue import TESTS

@@ -1,4 +1,4 @@
-from facematch.studies.launching import launch_warnings
+from facematch.studies.design.launching import launch_warnings
 from facematch.studies.study import get_study
 from tests.support.console import Experimenter
 from tests.support.http import Bot, agree, prolific_link

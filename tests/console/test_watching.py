@@ -4,11 +4,11 @@ import time
 from collections import Counter
 from statistics import mean, stdev
 
-from facematch.studies.events import BrowserError, report
-from facematch.studies.people import set_withdrawn
-from facematch.studies.simulation import simulate
+from facematch.studies.review.rulings import set_withdrawn
+from facematch.studies.review.watching import watch
 from facematch.studies.study import DAY_S
-from facematch.studies.watching import watch
+from facematch.studies.taking.events import BrowserError, report
+from facematch.studies.taking.simulation import simulate
 from facematch.tasks.contract import Tally
 from tests.support.accessibility import serious_violations
 from tests.support.console import Experimenter, member_link

@@ -1,7 +1,7 @@
 import pytest
 
+from facematch.elsewhere.attached import read_scores
 from facematch.errors import UserError
-from facematch.studies.elsewhere.attached import read_scores
 
 
 def verdicts(files, source, *options):

@@ -6,17 +6,17 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from facematch.elsewhere.attached import read_scores
+from facematch.elsewhere.excluding import exclude_file
+from facematch.elsewhere.request import Request
+from facematch.elsewhere.scoring import score_file
 from facematch.errors import UserError
 from facematch.materials.reading import read_materials
 from facematch.materials.templates import template_text
-from facematch.studies.editing import save_study
-from facematch.studies.elsewhere.attached import read_scores
-from facematch.studies.elsewhere.excluding import exclude_file
-from facematch.studies.elsewhere.request import Request
-from facematch.studies.elsewhere.scoring import score_file
-from facematch.studies.submissions import read_submissions
+from facematch.studies.design.editing import save_study
+from facematch.studies.review.submissions import read_submissions
 from facematch.tasks.catalogue import find_test
-from facematch.tasks.exclusions import Rules
+from facematch.tasks.rules.exclusions import Rules
 from tests.support.fuzzing import damaged_bytes, damaged_fields, rounds
 from tests.support.lab import picture
 

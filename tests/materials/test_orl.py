@@ -4,7 +4,7 @@ import pytest
 
 from facematch.errors import UserError
 from facematch.materials import orl
-from facematch.tasks.bins import bin_problems
+from facematch.tasks.matching.bins import bin_problems
 
 
 def test_the_demo_is_a_credited_rank_built_form():

@@ -9,7 +9,7 @@ import xlsxwriter
 from PIL import Image
 
 from facematch.errors import ProblemsError
-from facematch.materials.gorilla_sheet import item_name
+from facematch.materials.formats.gorilla_sheet import item_name
 from facematch.materials.reading import read_materials
 from facematch.paths import SHIPPED
 

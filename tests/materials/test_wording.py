@@ -9,7 +9,7 @@ from facematch.builder.demo_sets import demo_aq50, demo_pi20
 from facematch.errors import ProblemsError
 from facematch.materials.reading import read_materials
 from facematch.materials.wording import read_wording
-from facematch.tasks.scales import AQ50, PI20
+from facematch.tasks.forms.scales import AQ50, PI20
 
 TWENTY = [item.text for item in demo_pi20().materials.items]
 FIFTY = [item.text for item in demo_aq50().materials.items]

@@ -17,8 +17,8 @@ from facematch.output.downloads import ANALYSIS_FILES, FILE_NAMES
 from facematch.output.files import File, zip_chunks
 from facematch.output.sheets import Sheet
 from facematch.store.schema import events
-from facematch.studies.audit import read_log
-from facematch.studies.people import override, set_withdrawn
+from facematch.studies.access.audit import read_log
+from facematch.studies.review.rulings import override, set_withdrawn
 from facematch.tasks.contract import Column
 from tests.support.console import Experimenter
 from tests.support.designs import entry

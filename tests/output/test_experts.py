@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 from facematch.builder.demo_expert_sets import demo_proficiency
+from facematch.elsewhere.panel import panel_of
 from facematch.errors import UserError
 from facematch.materials.ratings import read_ratings
 from facematch.output.report.contents import study_report
 from facematch.output.report.document import Figure, Table
-from facematch.studies.audit import read_log
+from facematch.studies.access.audit import read_log
 from facematch.studies.demo import install_demo
-from facematch.studies.elsewhere.panel import panel_of
-from facematch.studies.judges import add_judges, imported_judges, rated_test, remove_judge
-from facematch.studies.simulation import simulate
+from facematch.studies.review.judges import add_judges, imported_judges, rated_test, remove_judge
+from facematch.studies.taking.simulation import simulate
 from tests.support.designs import entry
 
 MODELS = Path(__file__).parents[3] / "shared" / "models"

@@ -15,7 +15,7 @@ from facematch.output.report.page import render, table_csv
 from facematch.stats.estimates import Estimate
 from facematch.store.schema import responses
 from facematch.studies.demo import install_demo, simulate_demo
-from facematch.studies.simulation import simulate
+from facematch.studies.taking.simulation import simulate
 from facematch.tasks.catalogue import TESTS
 from tests.support.console import Experimenter, member_link
 from tests.support.designs import entry, open_preset

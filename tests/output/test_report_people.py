@@ -16,11 +16,11 @@ from facematch.output.report.individuals import individuals
 from facematch.output.report.page import render
 from facematch.output.report.retest import retest
 from facematch.studies.library import Setup
-from facematch.studies.results import Result, Results
+from facematch.studies.review.results import Result, Results
 from facematch.studies.study import get_study
 from facematch.studies.study_file import StudyFile
 from facematch.tasks.catalogue import TESTS
-from facematch.tasks.exclusions import Verdict
+from facematch.tasks.rules.exclusions import Verdict
 from tests.console.test_design_pages import form_of
 from tests.support.console import Experimenter
 from tests.support.running import sample_materials

@@ -8,8 +8,8 @@ from sqlalchemy import select
 
 from facematch.store.database import database_url
 from facematch.store.schema import metadata
-from facematch.studies.backups import back_up
-from facematch.studies.simulation import simulate
+from facematch.studies.taking.simulation import simulate
+from facematch.studies.upkeep.backups import back_up
 from tests.conftest import open_lab
 from tests.support.console import Experimenter
 from tests.support.http import Bot, prolific_link

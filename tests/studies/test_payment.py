@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from facematch.studies import payment
-from facematch.studies.audit import read_log
+from facematch.studies.access.audit import read_log
+from facematch.studies.review import payment
 from tests.support.console import Experimenter
 from tests.support.http import Bot, prolific_link
 from tests.support.lab import wrong_answer

@@ -2,8 +2,8 @@
 
 import re
 
-from facematch.studies.accounts import add_user, list_users, one_time_link
-from facematch.studies.membership import add_member
+from facematch.studies.access.accounts import add_user, list_users, one_time_link
+from facematch.studies.access.membership import add_member
 
 
 def member_link(lab, user="ada", studies=(), materials=()):

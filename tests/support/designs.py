@@ -2,9 +2,9 @@
 
 import tomllib
 
-from facematch.studies.editing import set_open
+from facematch.studies.design.editing import set_open
+from facematch.studies.design.presets import new_study_file
 from facematch.studies.library import import_materials
-from facematch.studies.presets import new_study_file
 from tests.support.lab import EXITS
 from tests.support.running import sample_materials
 

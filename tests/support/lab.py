@@ -15,7 +15,7 @@ from facematch.cli import main
 from facematch.materials.loaded import Loaded
 from facematch.output.export import open_export
 from facematch.output.sheets import csv_chunks
-from facematch.studies.editing import save_study, set_open
+from facematch.studies.design.editing import save_study, set_open
 from facematch.studies.library import import_materials
 from facematch.tasks.items import DIFFERENT, SAME, Item, Materials
 

@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from facematch.materials.loaded import Loaded
 from facematch.stats.item_response import estimate, posterior
-from facematch.tasks.ability import ability_scores, curve
-from facematch.tasks.calibrating import best_fixed, calibrated
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Response
+from facematch.tasks.matching.ability import ability_scores, curve
+from facematch.tasks.matching.calibrating import best_fixed, calibrated
 from facematch.tasks.observer import Observer
 from tests.support.lab import pairs, right_answer, wrong_answer
 from tests.support.running import bound, run

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from facematch.studies.presets import new_study_file
+from facematch.studies.design.presets import new_study_file
 from facematch.studies.study_file import parse_study
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Response

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facematch.tasks.scales import AQ50, PI20
+from facematch.tasks.forms.scales import AQ50, PI20
 
 AQ_AGREE = {2, 4, 5, 6, 7, 9, 12, 13, 16, 18, 19, 20, 21, 22, 23, 26, 33, 35, 39, 41, 42, 43, 45, 46}
 aq_answers = st.lists(st.integers(1, 4), min_size=50, max_size=50)

@@ -7,9 +7,9 @@ from statistics import fmean, stdev
 import pytest
 
 from facematch.errors import UserError
-from facematch.studies.presets import preset_names
-from facematch.studies.simulation import simulate
+from facematch.studies.design.presets import preset_names
 from facematch.studies.study import DAY_S
+from facematch.studies.taking.simulation import simulate
 from tests.support.designs import entry, open_preset
 from tests.support.http import Bot, agree, heading, prolific_link
 from tests.support.lab import pairs

@@ -5,8 +5,8 @@ import pytest
 from sqlalchemy import func, select
 
 from facematch.store import schema
-from facematch.studies.editing import set_open
-from facematch.studies.people import resume_links
+from facematch.studies.design.editing import set_open
+from facematch.studies.review.finding import resume_links
 from facematch.studies.study import get_study
 from facematch.web import entry
 from facematch.web.app import create_app

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facematch.builder.pair_scores import PairScores
-from facematch.tasks.bins import BINS
 from facematch.tasks.items import Binning
+from facematch.tasks.matching.bins import BINS
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]

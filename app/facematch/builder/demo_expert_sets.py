@@ -8,7 +8,8 @@ from facematch.builder.demo_sets import orl_photos, pixel_likeness
 from facematch.builder.lineup_set import build_lineup_set
 from facematch.builder.photos import Photo
 from facematch.builder.retouching import grey_photo
-from facematch.materials import orl, recognition_manifest
+from facematch.materials import orl
+from facematch.materials.formats import recognition_manifest
 from facematch.materials.loaded import Loaded
 
 

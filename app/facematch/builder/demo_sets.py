@@ -13,7 +13,7 @@ from facematch.materials import orl
 from facematch.materials.loaded import Loaded
 from facematch.materials.wording import read_wording
 from facematch.paths import SHIPPED
-from facematch.tasks.scales import AQ50, PI20, Scale
+from facematch.tasks.forms.scales import AQ50, PI20, Scale
 
 STAND_IN_CREDIT = "The questionnaires are stand-in statements, not the published ones."
 _SEED = 1

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from facematch.builder.binning import Binned, Indices, Pool
 from facematch.builder.packing import Numbers, pack
 from facematch.builder.shortfalls import check_bins_fill, reuse_error
-from facematch.tasks.bins import BINS, PAIRS_PER_ANSWER
+from facematch.tasks.matching.bins import BINS, PAIRS_PER_ANSWER
 
 PAIRS = len(BINS) * PAIRS_PER_ANSWER  # of each answer
 _SHORTLIST = 1500  # pairs of a bin that the search looks at

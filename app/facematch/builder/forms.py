@@ -11,7 +11,7 @@ import numpy as np
 from facematch.builder.binning import Binned
 from facematch.builder.drawing import Draw, draw_forms, photos_in
 from facematch.builder.photos import Photo
-from facematch.tasks.bins import BINS
+from facematch.tasks.matching.bins import BINS
 
 CHECKS_PER_ANSWER = 5
 

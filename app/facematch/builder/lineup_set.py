@@ -8,7 +8,7 @@ from facematch.builder.built import Built
 from facematch.builder.photos import Photo, Similarity, shuffled_people
 from facematch.builder.retouching import grey_photo
 from facematch.errors import UserError
-from facematch.materials.lineup_manifest import CANDIDATE_COLUMNS
+from facematch.materials.formats.lineup_manifest import CANDIDATE_COLUMNS
 from facematch.materials.sources import Source
 from facematch.tasks.items import ABSENT
 

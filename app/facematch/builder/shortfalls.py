@@ -2,7 +2,7 @@
 
 from facematch.builder.binning import Binned, Pool
 from facematch.errors import ProblemsError, UserError
-from facematch.tasks.bins import BINS, PAIRS_PER_ANSWER
+from facematch.tasks.matching.bins import BINS, PAIRS_PER_ANSWER
 
 
 def check_bins_fill(binned: Binned, forms: int) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.option("--name", default="", help="Of the new materials.  [default: STUDY-calibrated or STUDY-SOURCE]")
 def calibrate(study: str, source: "Source", name: str) -> None:
     """Fit item parameters to STUDY's long form, as new materials for ofmt-adaptive."""
-    from facematch.studies import calibration
+    from facematch.studies.review import calibration
 
     made = calibration.calibrate(open_database(), study, source, name, time.time())
     if made.people < calibration.ADVISED_PEOPLE:

@@ -10,7 +10,7 @@ from facematch.cli.common import EXISTING_FILE, Command, note
 from facematch.errors import UserError
 
 if TYPE_CHECKING:
-    from facematch.studies.elsewhere.request import Outcome
+    from facematch.elsewhere.request import Outcome
 
 id_option = click.option(
     "--id", "id_column", metavar="COLUMN", help="The column of ids.  [default: a usual one, else row numbers]"
@@ -30,8 +30,8 @@ id_option = click.option(
 @click.option("--slider-min", type=click.IntRange(0, 1), help="[default: 0 for Gorilla, else 1]")
 def score(test: str, file: Path, answers: str | None, **options: Any) -> None:
     """Score TEST from FILE, and print the scores as CSV."""
-    from facematch.studies.elsewhere.request import Request
-    from facematch.studies.elsewhere.scoring import score_file
+    from facematch.elsewhere.request import Request
+    from facematch.elsewhere.scoring import score_file
     from facematch.tasks.catalogue import find_test
 
     labels = next(csv.reader([answers.replace("\n", " ")], skipinitialspace=True)) if answers else []
@@ -60,8 +60,8 @@ def exclude(file: Path, id_column: str | None, exempt: list[str], group: list[st
     """Apply the exclusion rules to the scores in FILE, and print each person's status as CSV."""
     from pydantic import ValidationError
 
-    from facematch.studies.elsewhere.excluding import exclude_file
-    from facematch.tasks.exclusions import Rules
+    from facematch.elsewhere.excluding import exclude_file
+    from facematch.tasks.rules.exclusions import Rules
 
     if norm := limits["cfmt_norm"]:
         if not 0 < norm[0] <= 72:

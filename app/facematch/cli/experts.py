@@ -37,10 +37,10 @@ def experts(
     seed: int,
 ) -> None:
     """Compare and fuse the judges in RATINGS: a table of judge, group, item, same and rating."""
+    from facematch.elsewhere.panel import panel_of
     from facematch.materials.ratings import read_ratings
     from facematch.output.experts import expert_files
     from facematch.output.files import write_files
-    from facematch.studies.elsewhere.panel import panel_of
 
     panel, notes = panel_of(read_ratings(ratings, key=key), algorithms, scale)
     files = list(expert_files(panel, ratings.name, notes, seed))
@@ -78,7 +78,7 @@ def add(
 ) -> None:
     """Add judges to STUDY's report, replacing any of the same group and name."""
     from facematch.materials.ratings import read_ratings
-    from facematch.studies.judges import add_judges, imported_judges, rated_test, scored_judges
+    from facematch.studies.review.judges import add_judges, imported_judges, rated_test, scored_judges
 
     if bool(scorers) == bool(scores) or (scorers and human):
         raise click.UsageError("Give either --scorer or --scores. Only --scores can be --human.")
@@ -106,7 +106,7 @@ def add(
 @_wave_option
 def remove(study: str, judge: str, test: str, wave: int) -> None:
     """Take an outside JUDGE out of STUDY."""
-    from facematch.studies.judges import rated_test, remove_judge
+    from facematch.studies.review.judges import rated_test, remove_judge
 
     database = open_database()
     remove_judge(database, *rated_test(database, study, test, wave), judge)

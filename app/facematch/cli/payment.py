@@ -15,7 +15,7 @@ from facematch.cli.common import EXISTING_FILE, Command, open_database, print_ta
 )
 def reconcile(study: str, prolific_csv: Path, wave: int | None) -> None:
     """Check Prolific's export against STUDY and list whom to approve. Returns are marked withdrawn."""
-    from facematch.studies import payment
+    from facematch.studies.review import payment
 
     report = payment.reconcile(open_database(), study, prolific_csv, wave)
     click.echo(report.summary)

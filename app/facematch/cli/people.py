@@ -24,7 +24,7 @@ def participant() -> None:
 @click.argument("name")
 def group(study: str, person: str, name: str) -> None:
     """Put PERSON in the group NAME."""
-    from facematch.studies.people import set_group
+    from facematch.studies.review.rulings import set_group
 
     set_group(open_database(), study, person, name.lower())
     click.echo(f"{person} is in {name.lower()}.")
@@ -40,9 +40,9 @@ def override(
     study: str, person: str, status: Literal["included", "excluded", "rules"], why: str, wave: int | None
 ) -> None:
     """Set PERSON's status by hand, or hand it back to the rules."""
-    from facematch.studies import people
+    from facematch.studies.review import rulings
 
-    people.override(open_database(), study, person, wave, None if status == "rules" else status, why)
+    rulings.override(open_database(), study, person, wave, None if status == "rules" else status, why)
     click.echo(f"{person} is {'judged by the rules' if status == 'rules' else status}.")
 
 
@@ -53,7 +53,7 @@ def override(
 @click.option("--undo", is_flag=True, help="They did not withdraw after all.")
 def withdraw(study: str, person: str, wave: int | None, undo: bool) -> None:
     """Leave PERSON out of the analysis as withdrawn. Their data stays until it is erased."""
-    from facematch.studies.people import set_withdrawn
+    from facematch.studies.review.rulings import set_withdrawn
 
     set_withdrawn(open_database(), study, person, wave, not undo)
     click.echo(f"{person} is {'no longer ' if undo else ''}withdrawn.")
@@ -70,9 +70,9 @@ def attach(
     study: str, file: Path, id_column: str | None, columns: tuple[str, ...], wave: int, source: "Source"
 ) -> None:
     """Attach scores from elsewhere. cfmt_total, pi20_total and aq50_total feed the exclusion rules."""
+    from facematch.elsewhere.attached import read_scores
     from facematch.output.participants import RESERVED_NAMES
-    from facematch.studies.attaching import attach_scores
-    from facematch.studies.elsewhere.attached import read_scores
+    from facematch.studies.review.attaching import attach_scores
 
     scores = read_scores(file, id_column, columns)
     done = attach_scores(open_database(), study, scores, wave, source, RESERVED_NAMES)

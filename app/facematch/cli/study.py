@@ -42,7 +42,7 @@ def new(
     name: str, preset: str, recruiter: "RecruiterKind | None", materials: str | None, out: Path | None
 ) -> None:
     """Write a study file to edit."""
-    from facematch.studies.presets import new_study_file
+    from facematch.studies.design.presets import new_study_file
 
     toml = new_study_file(name, preset, recruiter, materials)
     out = out or Path(f"{name}.toml")
@@ -55,9 +55,9 @@ def new(
 @click.argument("file", type=EXISTING_FILE)
 def add(file: Path) -> None:
     """Add the study in FILE, or update the one with its name."""
-    from facematch.studies.accounts import list_users
-    from facematch.studies.editing import launch_problems, save_study
-    from facematch.studies.membership import list_members
+    from facematch.studies.access.accounts import list_users
+    from facematch.studies.access.membership import list_members
+    from facematch.studies.design.editing import launch_problems, save_study
 
     try:
         toml = file.read_text("utf-8-sig")
@@ -77,7 +77,7 @@ def add(file: Path) -> None:
 @study.command("list")
 def list_() -> None:
     """List the studies, with their live counts."""
-    from facematch.studies.overview import list_studies
+    from facematch.studies.review.overview import list_studies
 
     rows = [
         (
@@ -98,8 +98,8 @@ def list_() -> None:
 @click.argument("name")
 def open_(name: str) -> None:
     """Let participants in."""
-    from facematch.studies.editing import set_open
-    from facematch.studies.launching import launch_warnings
+    from facematch.studies.design.editing import set_open
+    from facematch.studies.design.launching import launch_warnings
 
     opened = set_open(open_database(), name, True)
     click.echo(f"{name} is open.")
@@ -111,7 +111,7 @@ def open_(name: str) -> None:
 @click.argument("name")
 def close(name: str) -> None:
     """Stop new entries; those inside may still finish."""
-    from facematch.studies.editing import set_open
+    from facematch.studies.design.editing import set_open
 
     set_open(open_database(), name, False)
     click.echo(f"{name} is closed. Those who have started may still finish.")
@@ -124,7 +124,7 @@ def close(name: str) -> None:
 )
 def links(name: str, participant: str | None) -> None:
     """Print the links to give out."""
-    from facematch.studies.people import resume_links
+    from facematch.studies.review.finding import resume_links
     from facematch.studies.study import get_study
 
     if not participant:

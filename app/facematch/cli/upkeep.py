@@ -16,7 +16,7 @@ from facematch.errors import UserError
 def erase(study: str | None, person: str | None, yes: bool, only_scrub: bool) -> None:
     """Remove PERSON, by participant code or recruiter id, from every wave of STUDY, for good."""
     from facematch.store.copying import scrub
-    from facematch.studies import erasure
+    from facematch.studies.upkeep import erasure
 
     if only_scrub:
         database = open_database()
@@ -36,7 +36,7 @@ def erase(study: str | None, person: str | None, yes: bool, only_scrub: bool) ->
 @click.argument("file", type=NEW_FILE)
 def backup(file: Path) -> None:
     """Write everything to one FILE, while people go on taking part."""
-    from facematch.studies.backups import back_up
+    from facematch.studies.upkeep.backups import back_up
 
     back_up(open_database(), file)
     click.echo(f"Wrote {file}. It holds recruiter ids and pictures, so keep it private.")
@@ -50,7 +50,7 @@ def backup(file: Path) -> None:
 )
 def restore(file: Path, replace: bool, ledgers: tuple[Path, ...]) -> None:
     """Load a backup, and erase again everyone in the ledger. Stop the server first."""
-    from facematch.studies import backups
+    from facematch.studies.upkeep import backups
 
     done = backups.restore(open_database(), file, replace, ledgers)
     click.echo(

@@ -14,7 +14,7 @@ def user() -> None:
 @click.argument("name")
 def add(name: str) -> None:
     """Create an account; the password is asked for."""
-    from facematch.studies.accounts import add_user
+    from facematch.studies.access.accounts import add_user
 
     database = open_database()
     password = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
@@ -25,7 +25,7 @@ def add(name: str) -> None:
 @click.argument("name")
 def link(name: str) -> None:
     """Print a link that signs NAME in once, within a day, and lets them set a new password."""
-    from facematch.studies.accounts import one_time_link
+    from facematch.studies.access.accounts import one_time_link
 
     click.echo(public_address() + one_time_link(open_database(), name))
 
@@ -36,7 +36,7 @@ def link(name: str) -> None:
 @click.option("--materials", multiple=True, help="Materials to show them.")
 def grant(name: str, studies: tuple[str, ...], materials: tuple[str, ...]) -> None:
     """Make NAME a member of studies or materials."""
-    from facematch.studies.membership import add_member
+    from facematch.studies.access.membership import add_member
 
     if not studies and not materials:
         raise click.UsageError("Give --study or --materials.")
@@ -51,7 +51,7 @@ def grant(name: str, studies: tuple[str, ...], materials: tuple[str, ...]) -> No
 @user.command("list")
 def list_() -> None:
     """List the accounts."""
-    from facematch.studies.accounts import list_users
+    from facematch.studies.access.accounts import list_users
 
     for name in list_users(open_database()):
         click.echo(name)
@@ -61,7 +61,7 @@ def list_() -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Delete an account and end its logins. Its studies stay."""
-    from facematch.studies.accounts import remove_user
+    from facematch.studies.access.accounts import remove_user
 
     remove_user(open_database(), name)
     click.echo(f"Removed {name}.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from facematch.errors import UserError
 from facematch.materials import cells
-from facematch.materials.pair_manifest import pair_key
+from facematch.materials.formats.pair_manifest import pair_key
 from facematch.materials.tables import Row, Table, column_key, read_table
 
 MAX_JUDGES, MAX_PAIRS, MAX_GROUPS, MAX_CELLS = 50_000, 5_000, 12, 10_000_000

@@ -7,22 +7,22 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from facematch.errors import ProblemsError, UserError
-from facematch.materials import (
+from facematch.materials import wording
+from facematch.materials.attaching import attach_images
+from facematch.materials.drafts import Draft, refusal
+from facematch.materials.formats import (
     gorilla_sheet,
     lineup_manifest,
     memory_manifest,
     pair_manifest,
     recognition_manifest,
-    wording,
 )
-from facematch.materials.attaching import attach_images
-from facematch.materials.drafts import Draft, refusal
+from facematch.materials.formats.pair_folders import has_pair_folders, read_pair_folders
 from facematch.materials.loaded import Loaded
-from facematch.materials.pair_folders import has_pair_folders, read_pair_folders
 from facematch.materials.sources import Source, open_source
 from facematch.materials.tables import Table, read_table
+from facematch.tasks.forms.scales import Scale
 from facematch.tasks.items import Binning, Materials, Status
-from facematch.tasks.scales import Scale
 
 FORMATS = (
     gorilla_sheet.FORMAT,

@@ -13,8 +13,8 @@ from facematch.materials.drafts import Draft, refusal
 from facematch.materials.loaded import Loaded
 from facematch.materials.pasted_list import Statement, find_statements
 from facematch.materials.tables import Columns, Table, read_table
+from facematch.tasks.forms.scales import AQ50, PI20, Scale
 from facematch.tasks.items import Item, Materials, Status
-from facematch.tasks.scales import AQ50, PI20, Scale
 
 HEADER = "item, text (a questionnaire's wording)"
 SCALES = {scale.name: scale for scale in (PI20, AQ50)}

@@ -1,6 +1,6 @@
 """The columns that open and close every exported table."""
 
-from facematch.studies.results import Result, Results
+from facematch.studies.review.results import Result, Results
 from facematch.tasks.contract import Column, Value
 
 WHO = [

@@ -12,7 +12,7 @@ from facematch.output.sheets import Sheet
 from facematch.output.workbook import xlsx_chunks
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
-from facematch.studies.audit import log_now
+from facematch.studies.access.audit import log_now
 from facematch.studies.study import Source
 from facematch.tasks.contract import Column
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from facematch.output.common_columns import PROVENANCE, WHO, provenance
 from facematch.output.sheets import Sheet
 from facematch.store.schema import events, participants, sittings, trials
-from facematch.studies.results import Results, in_study
+from facematch.studies.review.results import Results, in_study
 from facematch.tasks.contract import Column, Value
 
 COLUMNS = [

@@ -13,7 +13,7 @@ from facematch.output.participants import participants_sheet, recruiter_ids_shee
 from facematch.output.sheets import Sheet, iso_time
 from facematch.output.trials import answers_sheet, trials_sheet
 from facematch.store.database import Database
-from facematch.studies.results import Results, load_results
+from facematch.studies.review.results import Results, load_results
 from facematch.studies.study import Source, load_study
 from facematch.tasks.contract import Column
 

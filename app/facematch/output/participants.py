@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from facematch.output.common_columns import PROVENANCE, WHO, provenance, who
 from facematch.output.sheets import Sheet
-from facematch.studies.results import Results
+from facematch.studies.review.results import Results
 from facematch.tasks.contract import Column, Value
 
 _STANDING = [

@@ -14,11 +14,11 @@ from facematch.output.files import File, csv_file, text_file
 from facematch.output.participants import participants_sheet
 from facematch.output.sheets import Sheet
 from facematch.output.trials import answers_sheet, trials_sheet
-from facematch.studies.results import Results
+from facematch.studies.review.results import Results
 from facematch.tasks.contract import Column, Value
-from facematch.tasks.forms import Form
-from facematch.tasks.judging import RULE_COLUMNS
-from facematch.tasks.questionnaire import Questionnaire
+from facematch.tasks.forms.form import Form
+from facematch.tasks.forms.questionnaire import Questionnaire
+from facematch.tasks.rules.judging import RULE_COLUMNS
 
 K = TypeVar("K", bound=Hashable)
 Record = dict[str, Value]

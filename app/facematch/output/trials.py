@@ -10,9 +10,9 @@ from facematch.output.sheets import Sheet
 from facematch.store.database import AnyRow
 from facematch.store.schema import responses, trials
 from facematch.studies.library import Setup
-from facematch.studies.results import Result, Results
+from facematch.studies.review.results import Result, Results
 from facematch.tasks.contract import Column, Value
-from facematch.tasks.forms import Form
+from facematch.tasks.forms.form import Form
 from facematch.tasks.items import DIFFERENT, SAME
 
 _TRIAL = [

@@ -5,13 +5,13 @@ from facematch.builder.demo_sets import demo_aq50, demo_matching, demo_memory, d
 from facematch.materials.orl import demo_pairs
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
-from facematch.studies.accounts import add_user, list_users, one_time_link
-from facematch.studies.editing import save_study, set_open
+from facematch.studies.access.accounts import add_user, list_users, one_time_link
+from facematch.studies.access.membership import add_member, names_of
+from facematch.studies.design.editing import save_study, set_open
 from facematch.studies.library import import_materials, list_materials
-from facematch.studies.membership import add_member, names_of
-from facematch.studies.overview import list_studies
-from facematch.studies.simulation import simulate
+from facematch.studies.review.overview import list_studies
 from facematch.studies.study import Study, get_study
+from facematch.studies.taking.simulation import simulate
 
 _FOLDER = SHIPPED / "stimuli" / "demo"
 _MATERIALS = {

@@ -14,8 +14,8 @@ from facematch.errors import UserError
 from facematch.materials.loaded import Loaded
 from facematch.store import schema
 from facematch.store.database import Database, insert_missing
-from facematch.studies.audit import actor, log
-from facematch.studies.membership import claim
+from facematch.studies.access.audit import actor, log
+from facematch.studies.access.membership import claim
 from facematch.studies.study_file import checked_name
 from facematch.tasks.catalogue import TESTS, Test
 from facematch.tasks.contract import Task

@@ -14,7 +14,7 @@ from facematch.studies.library import Setup, load_setup
 from facematch.studies.recruiters import RECRUITERS, Exit, Outcome, Recruiter, resolve_exit
 from facematch.studies.study_file import StudyFile, TestEntry, parse_study
 from facematch.studies.text import Text
-from facematch.tasks.exclusions import CONTROL
+from facematch.tasks.rules.exclusions import CONTROL
 
 DAY_S = 86_400
 Source = Literal["live", "preview", "simulated"]

@@ -12,8 +12,8 @@ from facematch.studies.recruiters import Outcome, RecruiterKind, exit_problem, r
 from facematch.studies.text import PLACEHOLDER, default_text
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Settings
-from facematch.tasks.exclusions import CONTROL, Rules
-from facematch.tasks.norms import SampleNorm
+from facematch.tasks.rules.exclusions import CONTROL, Rules
+from facematch.tasks.rules.norms import SampleNorm
 
 PUBLISHED_GROUPS = {CONTROL: False, "dp": True, "sr": False}  # and whether each is exempt
 LARGEST_FILE = 1_000_000

@@ -6,18 +6,18 @@ from typing import Any
 
 from facematch.errors import UserError
 from facematch.tasks import needs
-from facematch.tasks.adaptive import Adaptive
 from facematch.tasks.contract import Column, Settings, Task
+from facematch.tasks.forms.own_questions import OwnQuestions
+from facematch.tasks.forms.questionnaire import Aq50, Pi20
+from facematch.tasks.forms.screening import Demographics, Eligibility
 from facematch.tasks.items import Materials
-from facematch.tasks.lineup import Lineup
-from facematch.tasks.memory import LongMemory, Memory
-from facematch.tasks.own_questions import OwnQuestions
-from facematch.tasks.pairs import Pairs
-from facematch.tasks.questionnaire import Aq50, Pi20
-from facematch.tasks.rated_pairs import RatedPairs
-from facematch.tasks.recognition import Recognition
-from facematch.tasks.screening import Demographics, Eligibility
-from facematch.tasks.staircase import Staircase
+from facematch.tasks.matching.adaptive import Adaptive
+from facematch.tasks.matching.lineup import Lineup
+from facematch.tasks.matching.pairs import Pairs
+from facematch.tasks.matching.rated_pairs import RatedPairs
+from facematch.tasks.matching.staircase import Staircase
+from facematch.tasks.memory.recognition import Recognition
+from facematch.tasks.memory.three_choice import LongMemory, Memory
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable
 
-from facematch.tasks.bins import bin_problems
 from facematch.tasks.items import DIFFERENT, SAME, Materials
-from facematch.tasks.lineup import candidates
-from facematch.tasks.rated_pairs import INVERTED, UPRIGHT
-from facematch.tasks.recognition import unsw_problems
+from facematch.tasks.matching.bins import bin_problems
+from facematch.tasks.matching.lineup import candidates
+from facematch.tasks.matching.rated_pairs import INVERTED, UPRIGHT
+from facematch.tasks.memory.recognition import unsw_problems
 
 MaterialsCheck = Callable[[Materials], list[str]]
 

@@ -14,7 +14,7 @@ from sqlalchemy import URL
 
 from facematch.errors import UserError
 from facematch.store.database import Database
-from facematch.studies.audit import actor
+from facematch.studies.access.audit import actor
 
 Job = Callable[[Database], Iterable[bytes]]  # It is pickled, so a module's function or a partial of one.
 

@@ -7,10 +7,17 @@ from flask import Blueprint, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 
-from facematch.studies.arrival import Arrival, IdNeededError, TurnedAwayError, read_link, require_id, welcome
-from facematch.studies.consent import Consent, Device, count_refusal, start_sitting
 from facematch.studies.recruiters import Outcome
 from facematch.studies.study import get_study
+from facematch.studies.taking.arrival import (
+    Arrival,
+    IdNeededError,
+    TurnedAwayError,
+    read_link,
+    require_id,
+    welcome,
+)
+from facematch.studies.taking.consent import Consent, Device, count_refusal, start_sitting
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
 from facematch.web.throttle import throttle

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from facematch.store.schema import studies
-from facematch.studies.overview import list_studies
+from facematch.studies.review.overview import list_studies
 from facematch.studies.study import get_study
 from facematch.web.context import config, database
 from facematch.web.pages import page

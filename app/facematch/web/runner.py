@@ -10,13 +10,13 @@ from pydantic import ValidationError
 from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 
 from facematch.paths import SHIPPED
-from facematch.studies.delivery import State, current_state, image_bundle, open_tab
-from facematch.studies.ending import describe_ending
-from facematch.studies.events import event_parser, report
-from facematch.studies.recording import Answer, RefusedError, record
 from facematch.studies.recruiters import normal_id
-from facematch.studies.sitting import get_sitting
 from facematch.studies.study_file import explain
+from facematch.studies.taking.delivery import State, current_state, image_bundle, open_tab
+from facematch.studies.taking.ending import describe_ending
+from facematch.studies.taking.events import event_parser, report
+from facematch.studies.taking.recording import Answer, RefusedError, record
+from facematch.studies.taking.sitting import get_sitting
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
 

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, Text, cast, func, select
 from facematch.stats.estimates import Floats, floats
 from facematch.store.schema import participants, parts, responses, sittings, trials
 from facematch.studies.library import Setup
-from facematch.studies.results import Results, in_study
-from facematch.tasks.forms import Form
+from facematch.studies.review.results import Results, in_study
+from facematch.tasks.forms.form import Form
 from facematch.tasks.items import Item
 
 _APART = "\x1f"

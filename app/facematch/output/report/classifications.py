@@ -16,7 +16,7 @@ from facematch.output.report.references import (
 )
 from facematch.stats import single_case
 from facematch.stats.estimates import TooLittleError, proportion, scaled
-from facematch.tasks.norms import CRITERION_SDS, SUPER_CFMT_PLUS, SUPER_MAXIMA
+from facematch.tasks.rules.norms import CRITERION_SDS, SUPER_CFMT_PLUS, SUPER_MAXIMA
 
 Found = dict[str, tuple[Measure, int]]
 _CFMT_PLUS, _FAMOUS, _PRINTED = "cfmt_plus_total", "famous", 20

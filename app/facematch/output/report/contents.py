@@ -16,8 +16,8 @@ from facematch.output.report.individuals import individuals
 from facematch.output.report.retest import retest
 from facematch.output.sheets import iso_time
 from facematch.store.database import Database
-from facematch.studies.audit import log_now
-from facematch.studies.results import load_results
+from facematch.studies.access.audit import log_now
+from facematch.studies.review.results import load_results
 from facematch.studies.study import Source, load_study
 
 # Each returns a Section with no blocks where the study's design does not support it.

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from facematch.output.report.answers import Answers, load_answers
 from facematch.stats.estimates import Floats
 from facematch.studies.library import Setup
-from facematch.studies.results import Result, Results
+from facematch.studies.review.results import Result, Results
 from facematch.studies.study import Study
 
 

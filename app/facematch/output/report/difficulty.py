@@ -12,8 +12,8 @@ from facematch.output.report.figures import GREY, drawing, error_bars
 from facematch.stats.consistency import mauchly
 from facematch.stats.estimates import Floats, floats, mean, need, standard_deviation
 from facematch.stats.lines import fit_line
-from facematch.tasks.bins import BINS
-from facematch.tasks.pairs import Pairs
+from facematch.tasks.matching.bins import BINS
+from facematch.tasks.matching.pairs import Pairs
 
 _QUINTILES = [BINS[start : start + 4] for start in range(0, len(BINS), 4)]
 

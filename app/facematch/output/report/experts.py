@@ -10,9 +10,9 @@ from facematch.output.report.document import Block, Section, listed
 from facematch.output.report.expert_analysis import analyse
 from facematch.stats.estimates import floats
 from facematch.stats.judges import FEWEST_SHARED_PAIRS, Panel
-from facematch.studies.judges import load_judges
+from facematch.studies.review.judges import load_judges
 from facematch.tasks.items import DIFFERENT, SAME
-from facematch.tasks.rated_pairs import RatedPairs
+from facematch.tasks.matching.rated_pairs import RatedPairs
 
 
 def section(data: ReportData) -> Section:

@@ -4,8 +4,8 @@ from collections import Counter
 
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Block, Cell, Section, Table, counted
-from facematch.studies.results import Result
-from facematch.tasks.exclusions import REASONS
+from facematch.studies.review.results import Result
+from facematch.tasks.rules.exclusions import REASONS
 
 REASON_WORDS = {
     "incomplete": "unfinished",

@@ -8,7 +8,7 @@ from facematch.output.report.document import Block, Cell, Missing, P, Section, T
 from facematch.output.report.references import Reference, controls, first_measures, norm, status
 from facematch.stats.estimates import TooLittleError
 from facematch.stats.single_case import Standing, crawford_howell
-from facematch.studies.results import Result
+from facematch.studies.review.results import Result
 
 _ALPHA, _PRINTED = 0.05, 20
 Compared = tuple[Result, float, Standing]

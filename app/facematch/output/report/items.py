@@ -12,9 +12,9 @@ from facematch.output.report.document import Block, Cell, Missing, Section, Tabl
 from facematch.output.report.figures import GREY, dots, drawing
 from facematch.stats.consistency import cronbach_alpha, item_rest, split_half
 from facematch.stats.estimates import Estimate, Floats, TooLittleError, mean, need, proportion
-from facematch.tasks.forms import Form
+from facematch.tasks.forms.form import Form
 from facematch.tasks.items import Item
-from facematch.tasks.staircase import OPENING_BINS, Staircase
+from facematch.tasks.matching.staircase import OPENING_BINS, Staircase
 
 _WEAKEST = 5
 _share = cache(proportion)

@@ -9,8 +9,8 @@ from facematch.output.report.data import ReportData
 from facematch.output.report.document import Block, Section, counted, listed
 from facematch.output.report.flow import REASON_WORDS
 from facematch.studies.library import Setup
-from facematch.tasks.exclusions import Rules
-from facematch.tasks.pair_trial import PairTask
+from facematch.tasks.matching.pair_trial import PairTask
+from facematch.tasks.rules.exclusions import Rules
 
 _PAPER = "Stantić et al. (2022)"
 _PAPER_CHECKS = 10

@@ -9,8 +9,8 @@ from facematch.output.report.data import Given, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, cell
 from facematch.stats.estimates import Estimate, mean, proportion, scaled
 from facematch.store.schema import responses
-from facematch.tasks.flags import FLAGS
-from facematch.tasks.pair_trial import PairTask
+from facematch.tasks.matching.pair_trial import PairTask
+from facematch.tasks.rules.flags import FLAGS
 
 _TOLERANCE_MS = 20
 

@@ -11,8 +11,8 @@ from facematch.output.report.figures import dots, drawing
 from facematch.stats.estimates import TooLittleError, floats, mean, need, pearson
 from facematch.stats.lines import row_correlations
 from facematch.tasks.items import DIFFERENT, SAME
-from facematch.tasks.pair_scores import algorithmic_similarity
-from facematch.tasks.pairs import Pairs
+from facematch.tasks.matching.pair_scores import algorithmic_similarity
+from facematch.tasks.matching.pairs import Pairs
 
 
 def section(data: ReportData) -> Section:

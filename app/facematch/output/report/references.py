@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.measures import Measure, measures, scores
 from facematch.stats import single_case
-from facematch.studies.results import Result
-from facematch.tasks.exclusions import CONTROL
-from facematch.tasks.norms import PUBLISHED, as_published
+from facematch.studies.review.results import Result
+from facematch.tasks.rules.exclusions import CONTROL
+from facematch.tasks.rules.norms import PUBLISHED, as_published
 
 
 @dataclass(frozen=True)

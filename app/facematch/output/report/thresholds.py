@@ -10,8 +10,8 @@ from facematch.output.report.document import Block, Cell, Section, Table, attemp
 from facematch.output.report.figures import COLOURS, dots, drawing
 from facematch.stats.estimates import TooLittleError, mean, proportion, scaled, standard_deviation
 from facematch.stats.lines import RESAMPLES, bootstrap_band, fit_line
-from facematch.tasks.bins import BINS
-from facematch.tasks.staircase import Staircase
+from facematch.tasks.matching.bins import BINS
+from facematch.tasks.matching.staircase import Staircase
 
 
 def section(data: ReportData) -> Section:

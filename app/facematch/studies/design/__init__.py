@@ -1,1 +1,1 @@
-"""A study file as a form: its shape, a draft being edited, and the fields to draw."""
+"""Setting a study up: presets, editing it as a file or a form, and the checks before a launch."""

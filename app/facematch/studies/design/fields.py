@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from facematch.studies.design.draft import Draft
+from facematch.studies.design.editing import FROZEN_DISPLAY
 from facematch.studies.design.shapes import Shape, below, row_shape, study_shape
-from facematch.studies.editing import FROZEN_DISPLAY
 from facematch.studies.study_file import StudyFile
 from facematch.tasks.catalogue import TESTS
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from facematch.errors import UserError
 from facematch.store.database import Database
 from facematch.studies.design.draft import Draft, differences, draft_of, merged, to_toml
-from facematch.studies.editing import save_study
+from facematch.studies.design.editing import save_study
 from facematch.studies.study import Study, get_version
 from facematch.studies.study_file import parse_study
 

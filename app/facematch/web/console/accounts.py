@@ -4,8 +4,8 @@ from flask import Blueprint, flash, g, redirect, render_template, request, sessi
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
-from facematch.studies import accounts
-from facematch.studies.audit import read_log
+from facematch.studies.access import accounts
+from facematch.studies.access.audit import read_log
 from facematch.web.context import database
 from facematch.web.throttle import throttle
 

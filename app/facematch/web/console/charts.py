@@ -8,9 +8,9 @@ from math import ceil, floor, log10, sqrt
 
 from markupsafe import Markup, escape
 
-from facematch.tasks.bins import BINS
 from facematch.tasks.contract import Tally, Value
-from facematch.tasks.staircase import CORRECT_TO_PASS
+from facematch.tasks.matching.bins import BINS
+from facematch.tasks.matching.staircase import CORRECT_TO_PASS
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _BELOW = 340, 46, 328, 16, 36
 _MOST_BARS = 30

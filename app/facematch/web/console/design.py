@@ -6,9 +6,9 @@ from flask.typing import ResponseReturnValue
 from facematch.errors import ProblemsError, UserError
 from facematch.studies.design import saving
 from facematch.studies.design.draft import Draft, draft_of, read_form, rearrange
+from facematch.studies.design.editing import StaleError, is_frozen
 from facematch.studies.design.fields import fields_of, place_problems
-from facematch.studies.editing import StaleError, is_frozen
-from facematch.studies.starting import suitable_materials
+from facematch.studies.design.starting import suitable_materials
 from facematch.studies.study import get_study
 from facematch.tasks.catalogue import TESTS
 from facematch.web.console.uploads import uploaded

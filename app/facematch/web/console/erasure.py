@@ -3,8 +3,8 @@
 from flask import Blueprint, abort, g, render_template
 
 from facematch.errors import UserError
-from facematch.studies.erasure import erase
-from facematch.studies.people import find_sittings
+from facematch.studies.review.finding import find_sittings
+from facematch.studies.upkeep.erasure import erase
 from facematch.web.context import database
 
 blueprint = Blueprint("erasure", __name__, url_prefix="/studies/<study>/participants/<code>/erase")

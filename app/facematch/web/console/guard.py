@@ -12,9 +12,9 @@ from werkzeug.exceptions import HTTPException
 from wtforms import ValidationError
 
 from facematch.errors import UserError
-from facematch.studies.accounts import find_login
-from facematch.studies.audit import actor
-from facematch.studies.membership import Owned, visible_names
+from facematch.studies.access.accounts import find_login
+from facematch.studies.access.audit import actor
+from facematch.studies.access.membership import Owned, visible_names
 from facematch.studies.study import get_study
 from facematch.web.context import database
 

@@ -2,8 +2,8 @@
 
 from flask import Blueprint, render_template
 
-from facematch.studies.membership import visible_names
-from facematch.studies.overview import list_studies
+from facematch.studies.access.membership import visible_names
+from facematch.studies.review.overview import list_studies
 from facematch.web.context import database
 
 blueprint = Blueprint("home", __name__)

@@ -4,10 +4,10 @@ from flask import Blueprint, flash, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
-from facematch.studies import launching, previewing
+from facematch.studies.design import launching, previewing
+from facematch.studies.design.editing import launch_problems, set_open
 from facematch.studies.design.saving import save_codes
-from facematch.studies.editing import launch_problems, set_open
-from facematch.tasks.exclusions import CONTROL
+from facematch.tasks.rules.exclusions import CONTROL
 from facematch.web.console.design import version_sent
 from facematch.web.context import database, public_address
 

@@ -13,7 +13,7 @@ from facematch.materials.reading import read_dropped
 from facematch.materials.templates import template_names, template_text
 from facematch.materials.wording import SCALES, read_wording, scale_of
 from facematch.studies import library
-from facematch.studies.membership import visible_names
+from facematch.studies.access.membership import visible_names
 from facematch.tasks.catalogue import suited_tests
 from facematch.tasks.items import Item, Status
 from facematch.web.console.uploads import uploaded

@@ -3,8 +3,8 @@
 from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from facematch.studies.audit import read_log
-from facematch.studies.membership import Owned, add_member, list_members, remove_member
+from facematch.studies.access.audit import read_log
+from facematch.studies.access.membership import Owned, add_member, list_members, remove_member
 from facematch.web.context import database
 
 ENTRIES_A_PAGE = 100

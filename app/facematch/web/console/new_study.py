@@ -4,8 +4,8 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
-from facematch.studies import starting
-from facematch.studies.editing import save_study
+from facematch.studies.design import starting
+from facematch.studies.design.editing import save_study
 from facematch.studies.recruiters import RECRUITERS
 from facematch.tasks.catalogue import TESTS
 from facematch.web.console.design import uploaded_toml

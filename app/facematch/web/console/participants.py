@@ -8,11 +8,12 @@ from flask import Blueprint, abort, flash, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
-from facematch.studies import people
-from facematch.studies.person import SHOWN_REPORTS, load_person
-from facematch.studies.standings import Standing, load_standings
-from facematch.tasks.exclusions import REASONS
-from facematch.tasks.flags import FLAGS
+from facematch.studies.review import rulings
+from facematch.studies.review.finding import match_sittings
+from facematch.studies.review.person import SHOWN_REPORTS, load_person
+from facematch.studies.review.standings import Standing, load_standings
+from facematch.tasks.rules.exclusions import REASONS
+from facematch.tasks.rules.flags import FLAGS
 from facematch.web.console import charts
 from facematch.web.console.uploads import uploaded
 from facematch.web.console.watching import chosen_view
@@ -38,7 +39,7 @@ def index(study: str) -> ResponseReturnValue:
         if (value := request.args.get(name, "").strip())
     }
     with database().read() as connection:
-        if "q" in filters and (exact := people.match_sittings(connection, g.study, filters["q"])):
+        if "q" in filters and (exact := match_sittings(connection, g.study, filters["q"])):
             return _to_person(study, exact[min(exact)].code)
         standings = load_standings(connection, g.study, source, time.time())
     rows = _matching([row for row in reversed(standings.rows) if row.wave == wave], **filters)
@@ -72,9 +73,9 @@ def _matching(
 
 @blueprint.post("/attach")
 def attach(study: str) -> ResponseReturnValue:
+    from facematch.elsewhere.attached import read_scores
     from facematch.output.participants import RESERVED_NAMES
-    from facematch.studies.attaching import attach_scores
-    from facematch.studies.elsewhere.attached import read_scores
+    from facematch.studies.review.attaching import attach_scores
 
     source, wave = chosen_view()
     with uploaded("file") as paths:
@@ -113,7 +114,7 @@ def override(study: str, code: str) -> ResponseReturnValue:
     form = request.form
     if form["status"] not in _RULINGS:
         abort(400)
-    people.override(
+    rulings.override(
         database(), study, code, form.get("wave", type=int), _RULINGS[form["status"]], form["note"]
     )
     flash("The status is saved.")
@@ -122,7 +123,7 @@ def override(study: str, code: str) -> ResponseReturnValue:
 
 @blueprint.post("/<code>/group")
 def group(study: str, code: str) -> ResponseReturnValue:
-    people.set_group(database(), study, code, request.form["group"])
+    rulings.set_group(database(), study, code, request.form["group"])
     flash("The group is saved.")
     return _to_person(study, code)
 
@@ -130,7 +131,7 @@ def group(study: str, code: str) -> ResponseReturnValue:
 @blueprint.post("/<code>/withdrawal")
 def withdrawal(study: str, code: str) -> ResponseReturnValue:
     withdrawn = request.form["withdrawn"] == "yes"
-    people.set_withdrawn(database(), study, code, request.form.get("wave", type=int), withdrawn)
+    rulings.set_withdrawn(database(), study, code, request.form.get("wave", type=int), withdrawn)
     flash(
         "Marked as withdrawn. Their data stays until it is erased." if withdrawn else "No longer withdrawn."
     )

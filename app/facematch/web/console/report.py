@@ -5,7 +5,7 @@ from functools import partial
 from flask import Blueprint, Response, abort, g, render_template
 
 from facematch.store.database import Database
-from facematch.studies.overview import count_sittings
+from facematch.studies.review.overview import count_sittings
 from facematch.studies.study import Source
 from facematch.web.apart import run_apart
 from facematch.web.console.data import chosen_source

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from flask import Flask, Request, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 
-from facematch.studies.accounts import cookie_key
+from facematch.studies.access.accounts import cookie_key
 
 
 def on_own_computer() -> bool:

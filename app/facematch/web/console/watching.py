@@ -5,8 +5,8 @@ from typing import cast, get_args
 
 from flask import Blueprint, abort, g, render_template, request
 
+from facematch.studies.review.watching import watch
 from facematch.studies.study import Source
-from facematch.studies.watching import watch
 from facematch.web.console import charts
 from facematch.web.context import database
 

@@ -1,0 +1,134 @@
+"""Apply the exclusion rules to a table of scores, such as participants.csv."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from facematch.elsewhere.people import People, Person, data_rows, first_of, some
+from facematch.elsewhere.ranges import RULE_SCORES
+from facematch.elsewhere.request import Outcome, outcome
+from facematch.errors import UserError
+from facematch.materials import cells
+from facematch.materials.tables import Row, Table, column_key, read_table
+from facematch.tasks.contract import Column
+from facematch.tasks.rules.exclusions import CONTROL, Rules
+from facematch.tasks.rules.judging import Record, judge_waves
+
+_VERDICT = [
+    Column("status", "text", "", "included, excluded, or pending while a needed score is missing."),
+    Column("reasons", "text", "", "Every rule that applies, separated by semicolons."),
+]
+_READ = (*RULE_SCORES, "completed", "withdrawn")
+_LOOKS_RELEVANT = re.compile(r"cfmt|pi20|aq|attention|eligib|withdr|complete|finished|group|condition")
+
+
+def exclude_file(
+    path: Path,
+    rules: Rules,
+    id_column: str | None = None,
+    exempt: Collection[str] = (),
+    other_groups: Collection[str] = (),
+) -> Outcome:
+    """`exempt` names groups that are treated as dp is, and `other_groups` those treated as sr is."""
+    table = read_table(
+        path,
+        lambda columns: bool(first_of(columns, _READ)),
+        expected=f"any of the columns {', '.join(_READ)}",
+    )
+    people = People(table, id_column)
+    spared = {"dp", *(name.casefold() for name in exempt)}
+    groups = {CONTROL, "sr", *spared, *(name.casefold() for name in other_groups)}
+    columns = [name for name in RULE_SCORES if name in table.columns]
+    records, stated, overrides = [], [], {}
+    tests_given: dict[int, set[str]] = defaultdict(set)
+    for row in data_rows(table):
+        records.append(record := _record(row, people.once(row), columns, groups))
+        stated.append(row["status"].casefold())
+        if row["override_note"] and stated[-1] in ("included", "excluded"):
+            overrides[record.participant, record.wave] = stated[-1]
+        tests_given[record.wave].update(row["test_order"].split(";"))
+    if not records:
+        raise UserError(f"{table.name} has no rows under its header")
+    judgement = judge_waves(records, rules, _collected(table, records, columns, tests_given), spared)
+    verdicts: dict[Person, tuple[str, str]] = {
+        (record.participant, record.wave): (verdict.status, ";".join(verdict.reasons))
+        for record, verdict in zip(records, judgement.verdicts, strict=True)
+    }
+    notes = [people.note, *_absences(table), *judgement.notes]
+    for person, status in overrides.items():
+        reasons = [verdicts[person][1], "manual" if status == "excluded" else ""]
+        verdicts[person] = status, ";".join(filter(None, reasons))
+    if overrides:
+        notes.append(f"A status set by hand was kept for {some([name for name, _ in overrides])}.")
+    if _is_export(table) and (
+        changed := [p[0] for p, was in zip(verdicts, stated, strict=True) if verdicts[p][0] != was]
+    ):
+        notes.append(
+            f"The file has another status for {some(changed)}: a study's own cut-offs and exempt groups "
+            "are not read from it."
+        )
+    counts = Counter(status for status, _ in verdicts.values())
+    notes.append(", ".join(f"{counts[s]:,} {s}" for s in ("included", "excluded", "pending")) + ".")
+    return outcome(_VERDICT, verdicts, notes)
+
+
+def _is_export(table: Table) -> bool:
+    return all(name in table.columns for name in ("status", "reasons", "test_order"))
+
+
+def _record(row: Row, person: Person, columns: Sequence[str], groups: Collection[str]) -> Record:
+    header = row.table.columns
+    group = row["group"].casefold() if "group" in header else CONTROL
+    if group not in groups:
+        raise UserError(
+            f"{row.where}, column group: {cells.quoted(row['group'])} is not one of "
+            f"{', '.join(sorted(groups))}. "
+            "Rename it, or declare it with --exempt (treated as dp) or --group (treated as sr)"
+        )
+    completed = row.parse("completed", cells.boolean) if "completed" in header else True
+    # An export knows whether an unfinished sitting was abandoned, screened out or still under way.
+    is_export = bool(row["test_order"]) and _is_export(row.table)
+    reasons = row["reasons"].split(";") if is_export else []
+    return Record(
+        person[0],
+        {name: row.parse(name, RULE_SCORES[name]) for name in columns},
+        person[1],
+        group,
+        finished=bool(completed),
+        abandoned=not completed and "incomplete" in reasons if is_export else completed is False,
+        withdrawn=bool(row.parse("withdrawn", cells.boolean)) or "withdrawn" in reasons,
+    )
+
+
+def _collected(
+    table: Table, records: Sequence[Record], columns: Sequence[str], tests_given: dict[int, set[str]]
+) -> dict[int, set[str]]:
+    """A column that only other waves fill was not collected in this one, unless test_order says so."""
+    filled: dict[int, set[str]] = {wave: set() for wave in tests_given}
+    for record in records:
+        filled[record.wave].update(name for name, value in record.scores.items() if value is not None)
+    empty = set(columns).difference(*filled.values())
+    if _is_export(table):
+        empty.discard("attention_errors")  # every export has it, with or without checks
+    first = min(filled)
+    for wave, names in filled.items():
+        names |= {f"{test.replace('-', '_')}_total" for test in tests_given[wave]}.intersection(columns)
+        names |= empty if wave == first else empty - {"eligible", "aq50_total"}
+    return filled
+
+
+def _absences(table: Table) -> list[str]:
+    absent = {
+        "group": "There is no group column, so everyone is a control.",
+        "completed": "The incomplete rule was not applied: there is no completed column.",
+        "withdrawn": "The withdrawn rule was not applied: there is no withdrawn column.",
+    }
+    if _is_export(table):
+        return []
+    notes = [note for name, note in absent.items() if name not in table.columns]
+    read = {column_key(name) for name in (*_READ, "group")}
+    keys = {name: column_key(name) for name in table.columns.names}
+    if unread := [name for name, key in keys.items() if key not in read and _LOOKS_RELEVANT.match(key)]:
+        notes.append(f"Not read: {some(unread)}. The rules read group, {', '.join(_READ)}.")
+    return notes

@@ -1,0 +1,63 @@
+"""What a user asks of a file, and what comes back."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from facematch.elsewhere.people import Person, data_rows, some
+from facematch.errors import UserError
+from facematch.materials.tables import Row, Table, column_key
+from facematch.tasks.catalogue import Test
+from facematch.tasks.contract import Column, Value
+from facematch.tasks.items import Binning
+
+
+class Outcome(NamedTuple):
+    columns: list[Column]
+    rows: list[tuple[Value, ...]]
+    notes: list[str]
+
+
+def outcome(columns: Sequence[Column], values: Mapping[Person, Sequence[Value]], notes: list[str]) -> Outcome:
+    """Put each person's id before their values, and the wave too where there are several."""
+    who = [Column("participant", "text", "", "The id in the file.")]
+    if len({wave for _, wave in values}) > 1:
+        who.append(Column("wave", "integer", "", "The session, from 1."))
+    width = len(who)
+    return Outcome([*who, *columns], [(*person[:width], *row) for person, row in values.items()], notes)
+
+
+@dataclass(frozen=True)
+class Request:
+    test: Test
+    path: Path
+    items: str | None = None
+    id_column: str | None = None
+    answers: Sequence[str] = ()  # what the file holds for each answer, in the test's own order
+    task_name: str | None = None  # which of a file's tasks to read
+    binning: Binning | None = None
+    slider_min: Literal[0, 1] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def rows(self, table: Table, rows: Iterator[Row] | None = None) -> Iterator[Row]:
+        """The data rows that belong to this test, in a file that may hold several."""
+        column = "Task Name" if self.task_name and "test" not in table.columns else "test"
+        if self.task_name:
+            table.require(column)
+        place, wanted = table.index(column), self.task_name or self.test.name
+        others: dict[str, None] = {}
+        found = False
+        for row in data_rows(table, rows):
+            if place is None or column_key(row.cells[place]) == column_key(wanted):
+                found = True
+                yield row
+            else:
+                others[row.cells[place]] = None
+        if not found:
+            raise UserError(
+                f"{table.name} has no rows for {wanted}; its column {column} holds {some(list(others))}. "
+                "--task names the one to score"
+                if others
+                else f"{table.name} has no rows under its header"
+            )

@@ -1,0 +1,43 @@
+"""Score eligibility and demographics from answers.csv."""
+
+from facematch.elsewhere.people import People, Person
+from facematch.elsewhere.questionnaires import long_columns
+from facematch.elsewhere.request import Outcome, Request, outcome
+from facematch.errors import UserError
+from facematch.materials.cells import optional_text
+from facematch.materials.tables import read_table
+from facematch.tasks.contract import Response, Value
+from facematch.tasks.forms.form import Form
+from facematch.tasks.forms.screening import Eligibility
+from facematch.tasks.items import Materials
+
+
+def score_screening(request: Request) -> Outcome:
+    task = request.test.bind(Materials("", ()), {})
+    assert isinstance(task, Form)
+    table = read_table(request.path, lambda c: bool(long_columns(c)), expected="the columns item and answer")
+    item_column, answer_column = long_columns(table.columns) or ("", "")
+    people = People(table, request.id_column, required=True)
+    given: dict[Person, dict[str, str]] = {}
+    for row in request.rows(table):
+        name, answer = row[item_column].casefold(), (optional_text(row[answer_column]) or "").casefold()
+        answers = given.setdefault(people.of(row), {})
+        if name not in task.questions:
+            raise UserError(f"{row.where}: the item must be one of {', '.join(task.questions)}")
+        if (
+            problem := "it is answered twice"
+            if name in answers
+            else task.questions[name].problem(answer, None)
+        ):
+            raise UserError(f"{row.where}, {name}: {problem}")
+        answers[name] = answer
+    # A study may switch criteria off.
+    asked = [
+        n for n in task.questions if not isinstance(task, Eligibility) or any(n in a for a in given.values())
+    ]
+    scores: dict[Person, list[Value]] = {}
+    for person, answers in given.items():
+        responses = [Response(task.items[name], answers[name]) for name in asked if name in answers]
+        values = task.score(responses) if len(responses) == len(asked) else {}
+        scores[person] = [values.get(column.name) for column in task.columns()]
+    return outcome(request.test.columns(task), scores, [people.note, f"The items are {', '.join(asked)}."])

@@ -1,0 +1,120 @@
+"""Score a face test from its trials."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from facematch.elsewhere.completeness import OtherTestError, is_whole
+from facematch.elsewhere.gorilla_task import is_gorilla_task, read_gorilla_task
+from facematch.elsewhere.people import Person, some
+from facematch.elsewhere.request import Outcome, Request, outcome
+from facematch.elsewhere.runs import Run, Runs
+from facematch.elsewhere.stage_totals import has_stage_totals, score_stage_totals
+from facematch.elsewhere.trial_cells import is_memory
+from facematch.elsewhere.trial_table import is_trial_table, read_trial_table
+from facematch.errors import UserError
+from facematch.materials.tables import read_table
+from facematch.tasks.contract import Column, Task, Value
+from facematch.tasks.items import Materials
+from facematch.tasks.matching.ability import ABILITY_COLUMNS
+from facematch.tasks.memory.three_choice import STAGES
+
+# A reload on Gorilla shows a trial again. More repeats than this is a second go at the test.
+MOST_REPEATS = 3
+_ATTENTION = Column("attention_errors", "integer", "trials", "Attention checks answered wrongly.")
+
+
+def score_trials(request: Request) -> Outcome:
+    memory = is_memory(request)
+    table = read_table(
+        request.path,
+        lambda c: is_gorilla_task(c) or is_trial_table(c) or (memory and has_stage_totals(c)),
+        expected="the columns participant, item, response and same or correct; or those of a Gorilla export"
+        + ("; or stage1, stage2 and stage3" if memory else ""),
+    )
+    from_gorilla = is_gorilla_task(table.columns)
+    if not from_gorilla and not is_trial_table(table.columns):
+        return score_stage_totals(request, table)
+    runs = (read_gorilla_task if from_gorilla else read_trial_table)(request, table)
+    if memory and not any(item.block for item in runs.items if item.kind == "test"):
+        runs.unknown |= {"subtotal", *(f"{stage}_correct" for stage in STAGES)}
+        request.notes.append("There is no column named stage, so the scores by stage are blank.")
+    if "d_prime" in runs.unknown:  # The model, too, must know which pairs were same.
+        runs.unknown |= {column.name for column in ABILITY_COLUMNS}
+    return _score(request, runs, _bind(request, runs, from_gorilla), from_gorilla)
+
+
+def _bind(request: Request, runs: Runs, from_gorilla: bool) -> Task[Any]:
+    """The task as it must have been set up to give these trials."""
+    lowest = request.slider_min
+    if lowest is None:
+        lowest = 0 if from_gorilla or runs.lowest_rating == 0 else 1
+    elif runs.lowest_rating is not None and runs.lowest_rating < lowest:
+        raise UserError(f"{runs.name} has a rating of 0, so its slider cannot start at 1")
+    rated = runs.lowest_rating is not None
+    settings = {"checks": True, "slider": rated, "slider_min": lowest}
+    fields = request.test.task.settings_model.model_fields
+    if rated and "slider" in fields:
+        request.notes.append(
+            f"The slider was taken to run from {lowest} to 100; see --slider-min."
+            if request.binning == "paper"
+            else "similarity_deviation is blank. It needs --binning paper, as for the official pairs."
+        )
+    # To score, a task asks only which sorts of item there are.
+    sorts = {(item.kind, item.bin is None): item for item in runs.items}
+    materials = Materials(request.test.task.format, tuple(sorts.values()), binning=request.binning)
+    return request.test.bind(materials, {name: value for name, value in settings.items() if name in fields})
+
+
+def _most_answered(runs: Runs) -> dict[int, Counter[str]]:
+    most: dict[int, Counter[str]] = defaultdict(Counter)
+    for run in runs:
+        most[run.person[1]] |= Counter(r.item.kind for r in run.responses)
+    return most
+
+
+def _score(request: Request, runs: Runs, task: Task[Any], from_gorilla: bool) -> Outcome:
+    names, columns = [column.name for column in task.columns()], request.test.columns(task)
+    if _ATTENTION.name in names:
+        names, columns = [_ATTENTION.name, *names], [_ATTENTION, *columns]
+    most = _most_answered(runs)
+    if request.test.name == "pairs":
+        request.notes.append("The test is taken to be as long as the longest run in the file.")
+    scores: dict[Person, list[Value]] = {}
+    remarks: dict[str, list[str]] = defaultdict(list)
+    for run in runs:
+        name = run.person[0]
+        if run.repeats and not from_gorilla:
+            raise UserError(
+                f"{runs.name}, row {run.repeats[0]}: {name} answers this item a second time; "
+                "keep one answer, or add a wave column"
+            )
+        values = {}
+        if len(run.repeats) > MOST_REPEATS:
+            remarks["No score, having taken trials again"].append(f"{name} (from row {run.repeats[0]})")
+        elif not _finished(request, runs, run, most[run.person[1]]):
+            answered = sum(r.item.kind == "test" for r in run.responses)
+            remarks["No score, being unfinished"].append(f"{name} ({answered} test trials)")
+        else:
+            values = task.score(run.responses)
+            if run.repeats:
+                remarks["The first answer counts for a trial shown twice"].append(
+                    f"{name} (row {run.repeats[0]})"
+                )
+            if run.second_attempts:
+                remarks["The last attempt counts for a trial with several"].append(name)
+        scores[run.person] = [None if score in runs.unknown else values.get(score) for score in names]
+    return outcome(
+        columns, scores, [*request.notes, *(f"{what}: {some(who)}." for what, who in remarks.items())]
+    )
+
+
+def _finished(request: Request, runs: Runs, run: Run, most: Counter[str]) -> bool:
+    scored = [r for r in run.responses if r.item.kind == "test"]
+    try:
+        whole = is_whole(request.test, scored, most["test"], keyed="d_prime" not in runs.unknown)
+    except OtherTestError as error:
+        raise UserError(
+            f"{runs.name}, up to row {run.last_row}: the trials of {run.person[0]} are not those of "
+            f"{request.test.name}: {error}"
+        ) from None
+    return whole and sum(r.item.kind == "check" for r in run.responses) == most["check"]

@@ -1,0 +1,77 @@
+"""The OFMT's trial spreadsheet, as Gorilla Open Materials gives it."""
+
+from dataclasses import replace
+
+from facematch.materials import cells
+from facematch.materials.drafts import Draft, Entry, Format
+from facematch.materials.formats.pair_checks import check_pairs
+from facematch.materials.formats.pair_manifest import pair_key, pair_kind
+from facematch.materials.sources import tidy_path
+from facematch.tasks.items import DIFFERENT, SAME, Item
+from facematch.tasks.matching.bins import BINS
+
+_ENGLISH_ANSWERS = {"same person": SAME, "different people": DIFFERENT}
+
+
+def item_name(face1: str, face2: str) -> str:
+    """A pair's name, from two cells that both the sheet and a task export have in any row order."""
+    return f"{tidy_path(face1)}+{tidy_path(face2)}"
+
+
+def _parse(draft: Draft) -> None:
+    draft.table.require("display", "face1", "face2", "inclusionCheck", "pairType", "newBin")
+    draft.binning = "paper"
+    block, block_has_pairs = 1, False
+    for row in draft.rows():
+        if not all(cells.is_missing(row[column]) for column in ("face1", "face2", "pairType")):
+            _read_pair(draft, draft.add(row), str(block))
+            block_has_pairs = block_has_pairs or draft.entries[-1].item.kind != "practice"
+        elif row["display"].casefold() == "break" and block_has_pairs:
+            block, block_has_pairs = block + 1, False
+    if len({entry.item.block for entry in draft.entries}) == 1:
+        for entry in draft.entries:
+            entry.item = replace(entry.item, block=None)
+    _count_bins_from_one(draft)
+
+
+def _read_pair(draft: Draft, entry: Entry, block: str) -> None:
+    faces = [draft.cell(entry, column, cells.optional_text, required=True) for column in ("face1", "face2")]
+    entry.files = tuple(face for face in faces if face)
+    # Labs translate ANSWER along with the buttons, so pairType is the key.
+    key = draft.cell(entry, "pairType", pair_key, required=True)
+    if key and _ENGLISH_ANSWERS.get(entry.row["ANSWER"].casefold(), key) != key:
+        draft.report(entry, f"ANSWER is {entry.row['ANSWER']}, but pairType is {entry.row['pairType']}")
+        entry.unread.add("pairType")
+        key = None
+    kind = draft.cell(entry, "inclusionCheck", pair_kind, required=True) or "test"
+    entry.item = Item(
+        name=item_name(*entry.files) if all(faces) else "",
+        kind=kind,
+        key=key,
+        bin=draft.cell(entry, "newBin", cells.integer, required=kind == "test" and not entry.unread),
+        block=block,
+    )
+
+
+def _count_bins_from_one(draft: Draft) -> None:
+    used = {entry.item.bin for entry in draft.entries}
+    if 0 not in used and 20 in used:
+        draft.report(None, "newBin runs from 1 to 20; in the OFMT's sheet it runs from 0 to 19")
+        return
+    for entry in draft.entries:
+        if entry.item.bin is None:
+            continue
+        if entry.item.bin + 1 not in BINS:
+            draft.report(entry, f"newBin {entry.item.bin} is not between 0 and 19")
+            entry.unread.add("newBin")
+        else:
+            entry.item = replace(entry.item, bin=entry.item.bin + 1)
+
+
+FORMAT = Format(
+    name="pairs",
+    header="face1, face2, pairType, newBin (the OFMT's Gorilla spreadsheet)",
+    recognises=lambda columns: "face1" in columns and "face2" in columns,
+    parse=_parse,
+    check=check_pairs,
+)

@@ -1,0 +1,58 @@
+"""The recognition manifest: item, stage, kind, image, answer. Rows are shown in their order."""
+
+from itertools import groupby
+
+from facematch.materials import cells
+from facematch.materials.drafts import Draft, Format
+from facematch.tasks.items import Item, Kind
+from facematch.tasks.memory.recognition import ANSWERS
+
+COLUMNS = ("item", "stage", "kind", "image", "answer")
+_STAGES = {stage: stage for stage in ANSWERS}
+_KINDS: dict[str, Kind] = {"study": "study", "test": "test", "practice": "practice"}
+_KEYS = {key: key for keys in ANSWERS.values() for key in keys}
+
+
+def _key(text: str) -> str | None:
+    return cells.choice(text, _KEYS, "old, new, target or other")
+
+
+def _parse(draft: Draft) -> None:
+    draft.table.require(*COLUMNS)
+    for row in draft.rows():
+        entry = draft.add(row)
+        name = draft.cell(entry, "item", cells.identifier, required=True)
+        stage = draft.cell(
+            entry, "stage", lambda text: cells.choice(text, _STAGES, "memory or sorting"), required=True
+        )
+        kind = draft.cell(
+            entry, "kind", lambda text: cells.choice(text, _KINDS, "study, test or practice"), required=True
+        )
+        key = draft.cell(entry, "answer", _key, required=kind in ("test", "practice"))
+        if key and kind == "study":
+            draft.report(entry, "a study row has no answer; clear it, or make the row a test")
+        elif key and stage and key not in ANSWERS[stage]:
+            draft.report(entry, f"in stage {stage} the answer is {' or '.join(ANSWERS[stage])}, not {key}")
+        entry.item = Item(name or "", kind or "test", key=key, block=stage)
+        entry.files = tuple(filter(None, [draft.cell(entry, "image", cells.optional_text, required=True)]))
+    draft.note_unused_columns(COLUMNS)
+
+
+def _check(draft: Draft) -> None:
+    draft.report_repeated_names()
+    if any(entry.unread for entry in draft.entries):
+        return
+    for stage, (first, *_) in groupby(draft.entries, lambda entry: entry.item.block):
+        if first.item.kind != "study":
+            draft.report(first, f"stage {stage} must open with a study row")
+    if not any(entry.item.kind == "test" for entry in draft.entries):
+        draft.report(None, "no row is a test trial")
+
+
+FORMAT = Format(
+    name="recognition",
+    header="item, stage, kind, image, answer (a recognition manifest)",
+    recognises=lambda columns: "image" in columns and "stage" in columns,
+    parse=_parse,
+    check=_check,
+)

@@ -1,0 +1,1 @@
+"""Experimenters: their accounts, what each may see, and the log of what they did."""

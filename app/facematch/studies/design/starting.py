@@ -1,0 +1,48 @@
+"""Starting a study in the console, from a preset or a single test and the user's own materials."""
+
+from collections.abc import Mapping
+
+from facematch.errors import ProblemsError
+from facematch.store.database import Database
+from facematch.studies.access.membership import visible_names
+from facematch.studies.design.draft import draft_of, to_toml
+from facematch.studies.design.editing import save_study
+from facematch.studies.design.presets import new_study_file, preset_names, preset_title
+from facematch.studies.library import list_materials
+from facematch.studies.study import Study
+from facematch.studies.study_file import StudyFile, parse_study
+from facematch.tasks.catalogue import TESTS, suited_tests
+
+LEAVE_OUT = "-"  # No materials can have this name.
+
+
+def starting_points() -> dict[str, str]:
+    alone = {name: test.title for name, test in TESTS.items() if test.task.format}
+    return alone | {name: preset_title(name) for name in preset_names() if name not in alone}
+
+
+def starting_file(start: str) -> StudyFile:
+    if start in TESTS:
+        opening = parse_study(new_study_file("new", "ofmt-long")).model_dump(exclude_unset=True)
+        return StudyFile.model_validate({**opening, "tests": [{"test": start}]})
+    return parse_study(new_study_file("new", start))
+
+
+def suitable_materials(database: Database) -> dict[str, list[str]]:
+    """For each test, the signed-in user's materials that it can run on."""
+    mine = visible_names(database, "materials")
+    suits = {s.name: suited_tests(s.materials) for s in list_materials(database) if s.name in mine}
+    return {test: [name for name, tests in suits.items() if test in tests] for test in TESTS}
+
+
+def start_study(
+    database: Database, start: str, name: str, recruiter: str, chosen: Mapping[str, str]
+) -> Study:
+    """`chosen` holds the materials of each test that takes some."""
+    draft = {**draft_of(starting_file(start)), "name": name.strip()}
+    draft["recruiter"]["kind"] = recruiter
+    tests = [{**entry, "materials": chosen.get(entry["test"], "")} for entry in draft["tests"]]
+    draft["tests"] = [entry for entry in tests if entry["materials"] != LEAVE_OUT]
+    if lacking := [TESTS[e["test"]] for e in tests if TESTS[e["test"]].task.format and not e["materials"]]:
+        raise ProblemsError("Import materials for these, or leave them out:", [t.title for t in lacking])
+    return save_study(database, to_toml(draft), "The new study", must_be_new=True)

@@ -1,0 +1,74 @@
+"""Attaching scores from elsewhere to a study's participants."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import bindparam, delete, insert, select
+
+from facematch.elsewhere.attached import ScoreFile
+from facematch.errors import ProblemsError, UserError
+from facematch.store.database import Database
+from facematch.store.schema import attached_scores, participants, sittings
+from facematch.studies.access.audit import log
+from facematch.studies.recruiters import normal_id
+from facematch.studies.review.finding import sitting_recruiter_id
+from facematch.studies.review.results import collected_columns, in_study
+from facematch.studies.study import Source, load_study
+
+
+@dataclass(frozen=True)
+class Attachment:
+    matched: int
+    unknown_ids: list[str]  # in the file, but not in this wave of the study
+    without_scores: int  # sittings that the file does not mention
+
+
+def attach_scores(
+    database: Database, study_name: str, file: ScoreFile, wave: int, source: Source, reserved: Collection[str]
+) -> Attachment:
+    """Replaces what was attached before under the same name, for the people in the file."""
+    with database.write() as connection:
+        study = load_study(database, connection, study_name)
+        if wave not in study.file.wave_numbers:
+            raise UserError(f"{study_name} has no wave {wave}.")
+        if others := sorted(file.waves - {wave}):
+            raise UserError(
+                f"The file has rows of wave {others[0]}, but they would go to wave {wave}. Choose that wave."
+            )
+        if taken := sorted({*reserved, *collected_columns(study, wave)}.intersection(file.names)):
+            raise UserError(
+                f"{study_name} fills {', '.join(taken)} itself. Choose other columns, or rename them."
+            )
+        query = select(
+            sittings.c.id, participants.c.code, participants.c.recruiter_id, sitting_recruiter_id(study)
+        ).join(participants)
+        people = connection.execute(query.where(in_study(study, source), sittings.c.wave == wave)).all()
+        sitting_ids = {name.lower(): row.id for row in people for name in row[1:] if name}
+
+        first_row: dict[int, int] = {}
+        scores, unknown, problems = [], [], []
+        for number, person, values in file.rows:
+            if (sitting_id := sitting_ids.get(normal_id(person))) is None:
+                unknown.append(person)
+            elif first_row.setdefault(sitting_id, number) != number:
+                problems.append(
+                    f"row {number}: {person} is the same person as in row {first_row[sitting_id]}"
+                )
+            else:
+                scores += [{"sitting_id": sitting_id, "name": name, "value": v} for name, v in values.items()]
+        if problems:
+            raise ProblemsError("Nothing was attached:", problems)
+        if not scores:
+            raise UserError(
+                f"No id in column {file.id_column} is that of a {source} participant in wave {wave}."
+            )
+        same_score = [attached_scores.c[name] == bindparam(name) for name in ("sitting_id", "name")]
+        connection.execute(delete(attached_scores).where(*same_score), scores)
+        connection.execute(insert(attached_scores), scores)
+        log(
+            connection,
+            "study",
+            study_name,
+            f"attached {', '.join(file.names)} to {len(first_row)} participants",
+        )
+    return Attachment(len(first_row), unknown, len(people) - len(first_row))

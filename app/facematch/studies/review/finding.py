@@ -1,0 +1,52 @@
+"""Finding a person's sittings by their participant code or recruiter's id."""
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from facematch.errors import UserError
+from facematch.store.database import AnyRow, Database
+from facematch.store.schema import participants, sittings
+from facematch.studies.recruiters import normal_id
+from facematch.studies.study import Study, load_study
+
+
+def sitting_recruiter_id(study: Study) -> ColumnElement[str]:
+    """SONA gives one person another id in each wave."""
+    return func.lower(sittings.c.recruiter_params[study.recruiter.id_param or "id"].as_string())
+
+
+def match_sittings(connection: Connection, study: Study, person: str) -> dict[int, AnyRow]:
+    """Each wave of the person with this participant code or recruiter's id."""
+    person = person.strip() if person.isprintable() else ""
+    query = (
+        select(sittings, participants.c.code).join(participants).where(participants.c.study_id == study.id)
+    )
+    live_id = (participants.c.recruiter_id == normal_id(person)) & (participants.c.source == "live")
+    in_later_wave = select(sittings.c.participant_id).where(
+        sittings.c.wave > 1, sitting_recruiter_id(study) == normal_id(person)
+    )
+    later_id = participants.c.id.in_(in_later_wave.correlate(None)) & (participants.c.source == "live")
+    for match in (participants.c.code == person.upper(), live_id, later_id):
+        if rows := connection.execute(query.where(match).order_by(sittings.c.wave)).all():
+            return {row.wave: row for row in rows}
+    return {}
+
+
+def find_sittings(connection: Connection, study: Study, person: str) -> dict[int, AnyRow]:
+    if found := match_sittings(connection, study, person):
+        return found
+    raise UserError(f"Nobody in {study.name} has the code or id {person.strip()!r}.")
+
+
+def find_sitting(connection: Connection, study: Study, person: str, wave: int | None) -> AnyRow:
+    found = find_sittings(connection, study, person)
+    if wave is None and len(found) > 1:
+        raise UserError(f"{person} has sittings in waves {', '.join(map(str, found))}; say which wave.")
+    if wave is not None and wave not in found:
+        raise UserError(f"{person} has no sitting in wave {wave}.")
+    return found[wave or min(found)]
+
+
+def resume_links(database: Database, study_name: str, person: str) -> dict[int, str]:
+    with database.read() as connection:
+        found = find_sittings(connection, load_study(database, connection, study_name), person)
+    return {wave: f"/s/{study_name}/{sitting.token}" for wave, sitting in found.items()}

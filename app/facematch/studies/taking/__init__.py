@@ -1,0 +1,1 @@
+"""A participant's way through a study, from the link to the last page."""

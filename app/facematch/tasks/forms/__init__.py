@@ -1,0 +1,1 @@
+"""Tasks that are a list of questions."""

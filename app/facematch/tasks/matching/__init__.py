@@ -1,0 +1,1 @@
+"""Tasks in which faces are compared side by side."""

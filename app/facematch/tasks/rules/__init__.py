@@ -1,0 +1,1 @@
+"""What scores are held against: exclusion rules, flags and norms."""

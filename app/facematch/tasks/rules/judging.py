@@ -1,0 +1,77 @@
+"""From scores, named as in participants.csv, to verdicts: for a study and for a file alike."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from facematch.tasks.rules.exclusions import CONTROL, Case, Judgement, Rules, Verdict, judge
+
+# The columns that can feed each rule, in order of preference.
+RULE_COLUMNS = {
+    "ineligible": ("eligible",),
+    "attention": ("attention_errors",),
+    "cfmt": ("cfmt_total", "cfmt_aus_total"),
+    "pi20": ("pi20_total",),
+    "aq50": ("aq50_total",),
+}
+_CARRIED_OVER = ("eligible", "aq50_total")
+
+
+@dataclass(slots=True)
+class Record:
+    """One person in one wave."""
+
+    participant: str
+    scores: Mapping[str, Any]
+    wave: int = 1
+    group: str = CONTROL
+    finished: bool = True
+    abandoned: bool = False
+    withdrawn: bool = False
+
+
+def judge_waves(
+    records: Sequence[Record], rules: Rules, collected: Mapping[int, Collection[str]], exempt: Collection[str]
+) -> Judgement:
+    """`collected` has each wave's columns; `exempt` names the groups spared the prosopagnosia screens."""
+    first_wave = {record.participant: record.scores for record in records if record.wave == 1}
+    by_wave = defaultdict(list)
+    for index, record in enumerate(records):
+        by_wave[record.wave].append(index)
+    verdicts = [Verdict("pending", ())] * len(records)
+    notes = []
+    for wave in sorted({*collected, *by_wave}):
+        own = collected.get(wave, ())
+        carried = [name for name in _CARRIED_OVER if name not in own and name in collected.get(1, ())]
+        columns = {
+            rule: name
+            for rule, names in RULE_COLUMNS.items()
+            for name in reversed(names)
+            if name in {*own, *carried}
+        }
+        sources = [(columns.get(rule, ""), columns.get(rule) in carried) for rule in RULE_COLUMNS]
+        cases = [_case(records[index], sources, first_wave, exempt) for index in by_wave[wave]]
+        judgement = judge(cases, rules, columns)
+        for index, verdict in zip(by_wave[wave], judgement.verdicts, strict=True):
+            verdicts[index] = verdict
+        notes += [f"Wave {wave}: {note}" if len(collected) > 1 else note for note in judgement.notes]
+    return Judgement(verdicts, notes)
+
+
+def _case(
+    record: Record,
+    sources: Sequence[tuple[str, bool]],
+    first_wave: Mapping[str, Mapping[str, Any]],
+    exempt: Collection[str],
+) -> Case:
+    """`sources` has each rule's column, and whether it is carried over from the first wave."""
+    own, earlier = record.scores, first_wave.get(record.participant, {})
+    return Case(
+        record.group,
+        record.group in exempt,
+        record.finished,
+        record.abandoned,
+        record.withdrawn,
+        *[(earlier if carried else own).get(name) if name else None for name, carried in sources],
+    )
