@@ -1,5 +1,6 @@
 """The exclusion rules. They judge one wave at a time and delete nothing."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -90,44 +91,55 @@ class CfmtCutoff:
 class Judgement(NamedTuple):
     verdicts: list[Verdict]
     notes: list[str]  # how the rules stood: which were not applied, and the CFMT cut-off
+    controls: Counter[float]  # the CFMT totals that set the cut-off
 
 
-def judge(cases: Sequence[Case], rules: Rules, measured: Collection[str]) -> Judgement:
-    """Apply the rules to one wave. `measured` names the rules whose scores were collected."""
+def judge(
+    cases: Sequence[Case], rules: Rules, measured: Collection[str], controls: Counter[float] | None = None
+) -> Judgement:
+    """Apply the rules to one wave. `measured` names the rules whose scores were collected.
+
+    Where the cases are only some of the wave's, `controls` must be the whole wave's.
+    """
     applied = frozenset({"incomplete", "withdrawn", *measured}).difference(rules.off)
     notes = [
         f"The {reason} rule was not applied: " + ("it is off." if reason in rules.off else "it has no score.")
         for reason in REASONS
         if reason not in applied
     ]
+    if controls is None:
+        controls = _control_totals(cases, rules, applied)
     cutoff = None
     if "cfmt" in applied:
-        totals = _control_totals(cases, rules, applied)
-        cutoff = _cfmt_cutoff(totals, rules)
-        too_few = f"n = {len(totals)} controls, so it excludes nobody until there are {FEWEST_CONTROLS}"
+        cutoff = _cfmt_cutoff(controls, rules)
+        too_few = f"n = {controls.total()} controls, so it excludes nobody until there are {FEWEST_CONTROLS}"
         notes.append(f"The cfmt rule: {cutoff or too_few}.")
-    return Judgement([_verdict(_fails(case, rules, cutoff), case.finished, applied) for case in cases], notes)
+    verdicts = [_verdict(_fails(case, rules, cutoff), case.finished, applied) for case in cases]
+    return Judgement(verdicts, notes, controls)
 
 
-def _control_totals(cases: Sequence[Case], rules: Rules, applied: frozenset[str]) -> list[float]:
+def _control_totals(cases: Sequence[Case], rules: Rules, applied: frozenset[str]) -> Counter[float]:
     screens = applied & {"ineligible", "attention", "withdrawn"}
-    return [
+    return Counter(
         case.cfmt_total
         for case in cases
         if case.group == CONTROL
         and case.cfmt_total is not None
         and _verdict(_fails(case, rules, None), case.finished, screens).status == "included"
-    ]
+    )
 
 
-def _cfmt_cutoff(totals: Sequence[float], rules: Rules) -> CfmtCutoff | None:
+def _cfmt_cutoff(totals: Counter[float], rules: Rules) -> CfmtCutoff | None:
     sds = Fraction(str(rules.cfmt_sds))
     if norm := rules.cfmt_norm:
         return CfmtCutoff(None, Fraction(str(norm.mean)), Fraction(str(norm.sd)) ** 2, sds)
-    n = len(totals)
+    n = totals.total()
     if n < FEWEST_CONTROLS:
         return None
-    total, squares = Fraction(sum(totals)), Fraction(sum(value * value for value in totals))
+    total, squares = (
+        sum((Fraction(value) ** power * count for value, count in totals.items()), Fraction())
+        for power in (1, 2)
+    )
     return CfmtCutoff(n, total / n, (squares - total**2 / n) / (n - 1), sds)
 
 

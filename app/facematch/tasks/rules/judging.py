@@ -1,11 +1,11 @@
 """From scores, named as in participants.csv, to verdicts: for a study and for a file alike."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from facematch.tasks.rules.exclusions import CONTROL, Case, Judgement, Rules, Verdict, judge
+from facematch.tasks.rules.exclusions import CONTROL, Case, Rules, Verdict, judge
 
 # The columns that can feed each rule, in order of preference.
 RULE_COLUMNS = {
@@ -31,16 +31,32 @@ class Record:
     withdrawn: bool = False
 
 
+Controls = Mapping[int, Counter[float]]  # the CFMT totals that set each wave's cut-off
+
+
+class Judged(NamedTuple):
+    verdicts: list[Verdict]
+    notes: list[str]
+    controls: Controls
+
+
 def judge_waves(
-    records: Sequence[Record], rules: Rules, collected: Mapping[int, Collection[str]], exempt: Collection[str]
-) -> Judgement:
-    """`collected` has each wave's columns; `exempt` names the groups spared the prosopagnosia screens."""
+    records: Sequence[Record],
+    rules: Rules,
+    collected: Mapping[int, Collection[str]],
+    exempt: Collection[str],
+    controls: Controls | None = None,
+) -> Judged:
+    """`collected` has each wave's columns; `exempt` names the groups spared the prosopagnosia screens.
+
+    Where the records are only some people's, `controls` must be everyone's.
+    """
     first_wave = {record.participant: record.scores for record in records if record.wave == 1}
     by_wave = defaultdict(list)
     for index, record in enumerate(records):
         by_wave[record.wave].append(index)
     verdicts = [Verdict("pending", ())] * len(records)
-    notes = []
+    notes, counted = [], {}
     for wave in sorted({*collected, *by_wave}):
         own = collected.get(wave, ())
         carried = [name for name in _CARRIED_OVER if name not in own and name in collected.get(1, ())]
@@ -52,11 +68,12 @@ def judge_waves(
         }
         sources = [(columns.get(rule, ""), columns.get(rule) in carried) for rule in RULE_COLUMNS]
         cases = [_case(records[index], sources, first_wave, exempt) for index in by_wave[wave]]
-        judgement = judge(cases, rules, columns)
+        judgement = judge(cases, rules, columns, None if controls is None else controls[wave])
+        counted[wave] = judgement.controls
         for index, verdict in zip(by_wave[wave], judgement.verdicts, strict=True):
             verdicts[index] = verdict
         notes += [f"Wave {wave}: {note}" if len(collected) > 1 else note for note in judgement.notes]
-    return Judgement(verdicts, notes)
+    return Judged(verdicts, notes, counted)
 
 
 def _case(
