@@ -10,8 +10,8 @@ from importlib import import_module
 import numpy as np
 
 from benchmarks.support.targets import judge
-from facematch.builder.binning import bin_pairs, is_same
-from facematch.builder.forms import make_forms
+from facematch.builder.forms.assembly import make_forms
+from facematch.builder.forms.binning import bin_pairs, is_same
 from facematch.builder.pair_scores import PairScores
 from facematch.builder.photos import Photo
 

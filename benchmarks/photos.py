@@ -15,11 +15,11 @@ from typing import Any
 
 from benchmarks.support.targets import judge
 from facematch.builder.collection import Collection, read_collection
-from facematch.builder.embedding import core_count
-from facematch.builder.faces import prepare
-from facematch.builder.networks import network_input, run_network
-from facematch.builder.scorers import Scorer, find_scorers
-from facematch.builder.scoring import score_photos
+from facematch.builder.scoring.embedding import core_count
+from facematch.builder.scoring.faces import prepare
+from facematch.builder.scoring.from_photos import score_photos
+from facematch.builder.scoring.networks import network_input, run_network
+from facematch.builder.scoring.scorers import Scorer, find_scorers
 from facematch.materials import orl
 
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from facematch.builder.collection import read_collection
 from facematch.builder.demo_sets import orl_photos
-from facematch.builder.score_table import read_scores
+from facematch.builder.scoring.from_table import read_scores
 from facematch.cli import main
 from facematch.errors import UserError
 from facematch.materials import orl

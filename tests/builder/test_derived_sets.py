@@ -6,8 +6,8 @@ import pytest
 from PIL import Image, ImageChops, ImageStat
 
 from facematch.builder import demo_sets
-from facematch.builder.matching_set import build_matching_set
-from facematch.builder.memory_set import build_memory_set
+from facematch.builder.derived.matching_set import build_matching_set
+from facematch.builder.derived.memory_set import build_memory_set
 from facematch.builder.photos import Photo
 from facematch.builder.retouching import face_only
 from facematch.errors import UserError

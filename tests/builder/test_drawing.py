@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from facematch.builder.binning import bin_pairs, quantiles
-from facematch.builder.forms import make_forms
+from facematch.builder.forms.assembly import make_forms
+from facematch.builder.forms.binning import bin_pairs, quantiles
 from facematch.builder.pair_scores import PairScores
 from facematch.builder.photos import Photo
 from facematch.errors import UserError

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from facematch.builder.binning import bin_pairs
 from facematch.builder.collection import read_collection
-from facematch.builder.forms import make_forms
+from facematch.builder.forms.assembly import make_forms
+from facematch.builder.forms.binning import bin_pairs
 
 SHARED = Path(__file__).parents[3] / "shared"
 SCORERS = ["dlib", *(str(SHARED / f"models/{name}.onnx") for name in ("mobileface", "faceres"))]
@@ -27,7 +27,7 @@ def held_out_agreement(pairs, held, seed):
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the London photos and two ONNX models")
 def test_two_algorithms_order_the_bins_as_the_third_does(tmp_path):
     pytest.importorskip("dlib", reason="needs the builder extra")
-    from facematch.builder.scoring import score_photos
+    from facematch.builder.scoring.from_photos import score_photos
 
     photos = read_collection(SHARED / "faces/london/photos.csv", balance="expression")
     pairs = score_photos(photos, SCORERS, cache=tmp_path).pairs

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facematch.builder import embedding, faces, networks
 from facematch.builder.collection import Collection, read_collection
 from facematch.builder.photos import Photo
-from facematch.builder.scorers import Description, Scorer, find_scorers
-from facematch.builder.scoring import pair_similarities, score_photos
-from facematch.builder.similarity import all_pairs, areas_under_curve
+from facematch.builder.scoring import embedding, faces, networks
+from facematch.builder.scoring.from_photos import pair_similarities, score_photos
+from facematch.builder.scoring.scorers import Description, Scorer, find_scorers
+from facematch.builder.scoring.similarity import all_pairs, areas_under_curve
 from facematch.errors import UserError
 from facematch.materials import orl
 from facematch.stats.detection import auc

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from facematch.output.report.classifications import classifications
-from facematch.output.report.correlations import correlations
 from facematch.output.report.data import ReportData
-from facematch.output.report.demographics import demographics
-from facematch.output.report.descriptives import descriptives
 from facematch.output.report.document import Document, Table
-from facematch.output.report.groups import group_tests
-from facematch.output.report.individuals import individuals
 from facematch.output.report.page import render
-from facematch.output.report.retest import retest
+from facematch.output.report.sections.classifications import classifications
+from facematch.output.report.sections.correlations import correlations
+from facematch.output.report.sections.demographics import demographics
+from facematch.output.report.sections.descriptives import descriptives
+from facematch.output.report.sections.groups import group_tests
+from facematch.output.report.sections.individuals import individuals
+from facematch.output.report.sections.retest import retest
 from facematch.studies.library import Setup
 from facematch.studies.review.results import Result, Results
 from facematch.studies.study import get_study

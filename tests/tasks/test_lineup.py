@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from facematch.builder.lineup_set import build_lineup_set
+from facematch.builder.derived.lineup_set import build_lineup_set
 from facematch.builder.photos import Photo
 from facematch.errors import ProblemsError, UserError
 from facematch.materials.orl import Photos

@@ -7,14 +7,14 @@ from hashlib import file_digest, sha256
 from importlib.metadata import version
 from pathlib import Path
 
-from facematch.builder.binning import bin_pairs
 from facematch.builder.built import Built
 from facematch.builder.collection import Collection
-from facematch.builder.forms import Form, make_forms
+from facematch.builder.forms.assembly import Form, make_forms
+from facematch.builder.forms.binning import bin_pairs
 from facematch.builder.outputs import derived_set, form_set
 from facematch.builder.pair_scores import ScoredPhotos
 from facematch.builder.report import write_report
-from facematch.builder.score_table import areas, read_scores, write_scores
+from facematch.builder.scoring.from_table import areas, read_scores, write_scores
 from facematch.errors import UserError
 from facematch.tasks.items import Binning
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from facematch.builder.built import Built
 from facematch.builder.demo_sets import orl_photos, pixel_likeness
-from facematch.builder.lineup_set import build_lineup_set
+from facematch.builder.derived.lineup_set import build_lineup_set
 from facematch.builder.photos import Photo
 from facematch.builder.retouching import grey_photo
 from facematch.materials import orl

@@ -6,8 +6,8 @@ from io import BytesIO
 
 from PIL import Image, ImageOps
 
-from facematch.builder.matching_set import build_matching_set
-from facematch.builder.memory_set import build_memory_set
+from facematch.builder.derived.matching_set import build_matching_set
+from facematch.builder.derived.memory_set import build_memory_set
 from facematch.builder.photos import Photo
 from facematch.materials import orl
 from facematch.materials.loaded import Loaded

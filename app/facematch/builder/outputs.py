@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image
 
 from facematch.builder.built import Built, as_text
-from facematch.builder.forms import Form
-from facematch.builder.lineup_set import build_lineup_set
-from facematch.builder.matching_set import build_matching_set
-from facematch.builder.memory_set import build_memory_set
+from facematch.builder.derived.lineup_set import build_lineup_set
+from facematch.builder.derived.matching_set import build_matching_set
+from facematch.builder.derived.memory_set import build_memory_set
+from facematch.builder.forms.assembly import Form
 from facematch.builder.pair_scores import PairScores, ScoredPhotos
 from facematch.builder.photos import Photo, Similarity
 from facematch.errors import UserError

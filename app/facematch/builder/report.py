@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from facematch.builder.binning import Floats, is_same, quantiles
-from facematch.builder.forms import Form
+from facematch.builder.forms.assembly import Form
+from facematch.builder.forms.binning import Floats, is_same, quantiles
 from facematch.builder.pair_scores import ScoredPhotos
 from facematch.builder.retouching import grey_photo
-from facematch.builder.score_table import areas
+from facematch.builder.scoring.from_table import areas
 from facematch.paths import SHIPPED
 
 _SAMPLE = 200_000  # pairs of each answer behind the figures

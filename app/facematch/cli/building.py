@@ -52,7 +52,7 @@ def build(photos: Path, out: Path, scorers: tuple[str, ...], scores: Path | None
             note(f"Note: {line}" for line in passed_over)
             notes += passed_over
         else:
-            from facematch.builder.scoring import score_photos
+            from facematch.builder.scoring.from_photos import score_photos
 
             scored = score_photos(
                 collection,

@@ -87,7 +87,7 @@ def add(
     if scores:
         added = imported_judges(read_ratings(scores, group=group or "", usual_group=usual), setup, human)
     else:
-        from facematch.builder.scoring import pair_similarities
+        from facematch.builder.scoring.from_photos import pair_similarities
 
         cache = chosen_folder() / "cache"
         score = partial(pair_similarities, scorers=scorers, cache=cache, progress=with_progress)

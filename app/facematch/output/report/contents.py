@@ -4,16 +4,25 @@ import time
 from collections.abc import Callable
 
 from facematch.output.common_columns import caveats
-from facematch.output.report import difficulty, experts, flow, items, methods, quality, ratings, thresholds
-from facematch.output.report.classifications import classifications
-from facematch.output.report.correlations import correlations
 from facematch.output.report.data import ReportData
-from facematch.output.report.demographics import demographics
-from facematch.output.report.descriptives import descriptives
 from facematch.output.report.document import Document, Section, counted
-from facematch.output.report.groups import group_tests
-from facematch.output.report.individuals import individuals
-from facematch.output.report.retest import retest
+from facematch.output.report.sections import (
+    difficulty,
+    experts,
+    flow,
+    items,
+    methods,
+    quality,
+    ratings,
+    thresholds,
+)
+from facematch.output.report.sections.classifications import classifications
+from facematch.output.report.sections.correlations import correlations
+from facematch.output.report.sections.demographics import demographics
+from facematch.output.report.sections.descriptives import descriptives
+from facematch.output.report.sections.groups import group_tests
+from facematch.output.report.sections.individuals import individuals
+from facematch.output.report.sections.retest import retest
 from facematch.output.sheets import iso_time
 from facematch.store.database import Database
 from facematch.studies.access.audit import log_now

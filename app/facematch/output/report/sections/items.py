@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from facematch.output.report.answers import Answers
-from facematch.output.report.controls import group_answers, reference_note
 from facematch.output.report.data import Given, ReportData
 from facematch.output.report.document import Block, Cell, Missing, Section, Table, attempt, cell
 from facematch.output.report.figures import GREY, dots, drawing
+from facematch.output.report.reference_group import group_answers, reference_note
 from facematch.stats.consistency import cronbach_alpha, item_rest, split_half
 from facematch.stats.estimates import Estimate, Floats, TooLittleError, mean, need, proportion
 from facematch.tasks.forms.form import Form

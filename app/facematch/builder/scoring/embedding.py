@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from facematch.builder import faces
-from facematch.builder.networks import Vector, embed
-from facematch.builder.scorers import Scorer
+from facematch.builder.scoring import faces
+from facematch.builder.scoring.networks import Vector, embed
+from facematch.builder.scoring.scorers import Scorer
 from facematch.errors import UserError
 
 _MAX_WORKERS = 61  # the most that Windows allows

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from facematch.builder.binning import Binned, Indices, Pool
-from facematch.builder.packing import Numbers, pack
-from facematch.builder.shortfalls import check_bins_fill, reuse_error
+from facematch.builder.forms.binning import Binned, Indices, Pool
+from facematch.builder.forms.packing import Numbers, pack
+from facematch.builder.forms.shortfalls import check_bins_fill, reuse_error
 from facematch.tasks.matching.bins import BINS, PAIRS_PER_ANSWER
 
 PAIRS = len(BINS) * PAIRS_PER_ANSWER  # of each answer

@@ -1,6 +1,6 @@
 """Saying which bins cannot be filled, why, and what would help."""
 
-from facematch.builder.binning import Binned, Pool
+from facematch.builder.forms.binning import Binned, Pool
 from facematch.errors import ProblemsError, UserError
 from facematch.tasks.matching.bins import BINS, PAIRS_PER_ANSWER
 

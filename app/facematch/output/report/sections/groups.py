@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.document import Block, Cell, P, Section, Table, attempt, listed, number, p_value
-from facematch.output.report.group_figures import boxes, scatter
 from facematch.output.report.measures import (
     CFMT,
     OFMT,
@@ -17,6 +16,7 @@ from facematch.output.report.measures import (
     measures,
     scores,
 )
+from facematch.output.report.sections.group_figures import boxes, scatter
 from facematch.stats.groups import FEWEST_IN_GROUP, anova, association, two_groups
 from facematch.stats.hierarchical import RESAMPLES, hierarchical
 

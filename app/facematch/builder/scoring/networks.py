@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from facematch.builder.faces import Face, aligned, eyes_and_nose
-from facematch.builder.scorers import Scorer
+from facematch.builder.scoring.faces import Face, aligned, eyes_and_nose
+from facematch.builder.scoring.scorers import Scorer
 from facematch.errors import UserError
 
 Vector = NDArray[np.float32]

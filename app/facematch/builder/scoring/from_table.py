@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from facematch.builder.binning import is_same
 from facematch.builder.built import as_text
+from facematch.builder.forms.binning import is_same
 from facematch.builder.pair_scores import PairScores
 from facematch.builder.photos import Photo
-from facematch.builder.similarity import areas_under_curve
+from facematch.builder.scoring.similarity import areas_under_curve
 from facematch.errors import UserError
 from facematch.materials import cells
 from facematch.materials.sources import Source

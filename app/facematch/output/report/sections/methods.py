@@ -7,7 +7,7 @@ from itertools import groupby
 
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Block, Section, counted, listed
-from facematch.output.report.flow import REASON_WORDS
+from facematch.output.report.sections.flow import REASON_WORDS
 from facematch.studies.library import Setup
 from facematch.tasks.matching.pair_trial import PairTask
 from facematch.tasks.rules.exclusions import Rules

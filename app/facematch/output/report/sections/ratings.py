@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from facematch.output.report.controls import group_answers, reference_note
 from facematch.output.report.data import Given, ReportData
 from facematch.output.report.document import Block, Cell, Section, Table, attempt, cell
 from facematch.output.report.figures import dots, drawing
+from facematch.output.report.reference_group import group_answers, reference_note
 from facematch.stats.estimates import TooLittleError, floats, mean, need, pearson
 from facematch.stats.lines import row_correlations
 from facematch.tasks.items import DIFFERENT, SAME

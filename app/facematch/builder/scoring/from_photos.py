@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from facematch.builder.collection import UNKNOWN_GENDER, Collection
-from facematch.builder.embedding import Embedded, embed_photos
-from facematch.builder.extra import require_extra
-from facematch.builder.faces import MAX_TURN
 from facematch.builder.pair_scores import ScoredPhotos
 from facematch.builder.photos import Photo
-from facematch.builder.scorers import find_scorers
-from facematch.builder.similarity import all_pairs, areas_under_curve, near_duplicates, unit_score
+from facematch.builder.scoring.embedding import Embedded, embed_photos
+from facematch.builder.scoring.extra import require_extra
+from facematch.builder.scoring.faces import MAX_TURN
+from facematch.builder.scoring.scorers import find_scorers
+from facematch.builder.scoring.similarity import all_pairs, areas_under_curve, near_duplicates, unit_score
 from facematch.errors import ProblemsError, UserError
 from facematch.materials.sources import Source
 

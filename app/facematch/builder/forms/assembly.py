@@ -8,8 +8,8 @@ from random import Random
 
 import numpy as np
 
-from facematch.builder.binning import Binned
-from facematch.builder.drawing import Draw, draw_forms, photos_in
+from facematch.builder.forms.binning import Binned
+from facematch.builder.forms.drawing import Draw, draw_forms, photos_in
 from facematch.builder.photos import Photo
 from facematch.tasks.matching.bins import BINS
 

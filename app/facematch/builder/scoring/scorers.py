@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from facematch.builder.extra import dlib_weights
+from facematch.builder.scoring.extra import dlib_weights
 from facematch.errors import ProblemsError, UserError
 from facematch.paths import SHIPPED
 

@@ -5,10 +5,10 @@ from math import isfinite
 
 import numpy as np
 
-from facematch.output.report.controls import group_answers, reference_note
 from facematch.output.report.data import Given, ReportData
 from facematch.output.report.document import Block, Cell, Section, Table, attempt, in_words, number, p_value
 from facematch.output.report.figures import GREY, drawing, error_bars
+from facematch.output.report.reference_group import group_answers, reference_note
 from facematch.stats.consistency import mauchly
 from facematch.stats.estimates import Floats, floats, mean, need, standard_deviation
 from facematch.stats.lines import fit_line

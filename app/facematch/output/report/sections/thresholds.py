@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from facematch.output.report.controls import reference_note, reference_sample
 from facematch.output.report.data import Given, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, attempt, cell, in_words, p_value
 from facematch.output.report.figures import COLOURS, dots, drawing
+from facematch.output.report.reference_group import reference_note, reference_sample
 from facematch.stats.estimates import TooLittleError, mean, proportion, scaled, standard_deviation
 from facematch.stats.lines import RESAMPLES, bootstrap_band, fit_line
 from facematch.tasks.matching.bins import BINS

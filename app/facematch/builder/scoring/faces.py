@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from facematch.builder.extra import dlib_weights
+from facematch.builder.scoring.extra import dlib_weights
 from facematch.errors import UserError
 from facematch.materials.images import JPEG_QUALITY, to_stored_jpeg
 

@@ -1,9 +1,9 @@
 """The age and gender of the included people."""
 
 from facematch.output.report.data import ReportData
-from facematch.output.report.descriptives import SUMMARY, summary
 from facematch.output.report.document import Block, Cell, Section, Table
 from facematch.output.report.measures import genders, with_total
+from facematch.output.report.sections.descriptives import SUMMARY, summary
 from facematch.stats.estimates import proportion, scaled
 
 

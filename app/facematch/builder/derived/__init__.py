@@ -1,0 +1,1 @@
+"""Sets in the formats of other tests, from any photos."""

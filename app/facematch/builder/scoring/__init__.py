@@ -1,0 +1,1 @@
+"""Giving each pair of photos a score, by face-recognition models or from a table."""
