@@ -46,7 +46,7 @@ def study(rows, tests, attached=(), status="official", settings=None, **file):
     ]
     file = StudyFile(name="s", title="S", consent="?", tests=[{"test": t} for t in tests], **file)
     made = SimpleNamespace(file=file, version=SimpleNamespace(waves=[setups] * len(file.wave_numbers)))
-    return ReportData(None, Results(made, "simulated", rows, setups, list(attached), []))
+    return ReportData(None, Results(made, "simulated", setups, list(attached), [], rows))
 
 
 def table(section, title):

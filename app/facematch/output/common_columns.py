@@ -1,6 +1,6 @@
 """The columns that open and close every exported table."""
 
-from facematch.studies.review.results import Result, Results
+from facematch.studies.review.results import Cohort, Result
 from facematch.tasks.contract import Column, Value
 
 WHO = [
@@ -19,12 +19,12 @@ def who(result: Result) -> tuple[Value, ...]:
     return result.sitting.code, result.sitting.wave
 
 
-def provenance(results: Results) -> tuple[Value, ...]:
-    return results.source, results.is_demo
+def provenance(cohort: Cohort) -> tuple[Value, ...]:
+    return cohort.source, cohort.is_demo
 
 
-def caveats(results: Results) -> list[str]:
+def caveats(cohort: Cohort) -> list[str]:
     return [
-        *(["DEMONSTRATION materials: these are not scores on the validated tests."] * results.is_demo),
-        *(["SIMULATED data: no person gave these answers."] * (results.source == "simulated")),
+        *(["DEMONSTRATION materials: these are not scores on the validated tests."] * cohort.is_demo),
+        *(["SIMULATED data: no person gave these answers."] * (cohort.source == "simulated")),
     ]

@@ -57,9 +57,9 @@ def _file(export: Export, name: str) -> File:
             notes = Sheet("notes", [Column("note", "text", "", "")], [[note] for note in export.notes])
             return File(name, xlsx_chunks([*(s for s in export.sheets if s.name in _TABLES), notes]))
         case "sharing.zip":
-            return File(name, zip_chunks(sharing_files(export.connection, export.results)))
+            return File(name, zip_chunks(sharing_files(export.reader)))
         case "recruiter_ids.xlsx":
-            return File(name, xlsx_chunks([recruiter_ids_sheet(export.results)]))
+            return File(name, xlsx_chunks([recruiter_ids_sheet(export.reader)]))
         case "notes.txt":
             return text_file(name, export.notes)
     if name in _SCRIPTS:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from facematch.output.common_columns import PROVENANCE, WHO, provenance
 from facematch.output.sheets import Sheet
 from facematch.store.schema import events, participants, sittings, trials
-from facematch.studies.review.results import Results, in_study
+from facematch.studies.review.results import ResultReader
 from facematch.tasks.contract import Column, Value
 
 COLUMNS = [
@@ -25,8 +25,8 @@ COLUMNS = [
 ]
 
 
-def events_sheet(connection: Connection, results: Results) -> Sheet:
-    closing = provenance(results)
+def events_sheet(reader: ResultReader) -> Sheet:
+    closing = provenance(reader)
     query = (
         select(
             participants.c.code,
@@ -36,13 +36,13 @@ def events_sheet(connection: Connection, results: Results) -> Sheet:
         )
         .select_from(events.join(sittings).join(participants))
         .outerjoin(trials, (trials.c.sitting_id == sittings.c.id) & (trials.c.position == events.c.position))
-        .where(in_study(results.study, results.source), events.c.kind != "look")
+        .where(reader.study.has(reader.source), events.c.kind != "look")
         .order_by(events.c.id)
         .execution_options(yield_per=1000)
     )
 
     def rows() -> Iterator[tuple[Value, ...]]:
-        for row in connection.execute(query):
+        for row in reader.connection.execute(query):
             code, wave, kind, position, detail, saved_at, item = tuple(row)
             place = None if position is None else position + 1
             message = detail.get("reason") or detail.get("message")

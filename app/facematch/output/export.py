@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
+from sqlalchemy import func, select
 
 from facematch.output.common_columns import caveats
 from facematch.output.events import events_sheet
@@ -13,7 +13,8 @@ from facematch.output.participants import participants_sheet, recruiter_ids_shee
 from facematch.output.sheets import Sheet, iso_time
 from facematch.output.trials import answers_sheet, trials_sheet
 from facematch.store.database import Database
-from facematch.studies.review.results import Results, load_results
+from facematch.store.schema import participants, sittings
+from facematch.studies.review.results import ResultReader
 from facematch.studies.study import Source, load_study
 from facematch.tasks.contract import Column
 
@@ -22,8 +23,7 @@ _CODEBOOK = [Column(name, "text", "", "") for name in ("file", "column", "type",
 
 @dataclass(frozen=True)
 class Export:
-    connection: Connection
-    results: Results
+    reader: ResultReader
     sheets: list[Sheet]
     notes: list[str]
 
@@ -34,28 +34,30 @@ def open_export(
 ) -> Iterator[Export]:
     now = time.time()
     with database.read() as connection:
-        results = load_results(database, connection, load_study(database, connection, name), source, now)
+        reader = ResultReader(database, connection, load_study(database, connection, name), source, now)
         sheets = [
-            participants_sheet(results),
-            trials_sheet(connection, results),
-            answers_sheet(connection, results),
-            events_sheet(connection, results),
+            participants_sheet(reader, reader.read()),
+            trials_sheet(reader, reader.read()),
+            answers_sheet(reader, reader.read()),
+            events_sheet(reader),
         ]
         if recruiter_ids:
-            sheets.append(recruiter_ids_sheet(results))
-        yield Export(connection, results, [*sheets, codebook(sheets)], _notes(results, now))
+            sheets.append(recruiter_ids_sheet(reader))
+        yield Export(reader, [*sheets, codebook(sheets)], _notes(reader, now))
 
 
 def codebook(sheets: list[Sheet]) -> Sheet:
     return Sheet("codebook", _CODEBOOK, [(f"{s.name}.csv", *column) for s in sheets for column in s.columns])
 
 
-def _notes(results: Results, now: float) -> list[str]:
-    study = results.study
+def _notes(reader: ResultReader, now: float) -> list[str]:
+    study = reader.study
+    counting = select(func.count()).select_from(sittings.join(participants)).where(study.has(reader.source))
+    count = reader.connection.scalar(counting)
     return [
-        f"{study.name}, version {study.version.number}: {len(results.rows):,} {results.source} sittings "
+        f"{study.name}, version {study.version.number}: {count:,} {reader.source} sittings "
         f"at {iso_time(now)}.",
-        *caveats(results),
-        *([f"{study.refusals:,} declined to consent."] if results.source == "live" else []),
-        *results.notes,
+        *caveats(reader),
+        *([f"{study.refusals:,} declined to consent."] if reader.source == "live" else []),
+        *reader.notes,
     ]

@@ -1,10 +1,10 @@
 """participants.csv, a row for each sitting, and the recruiter's ids that are kept apart from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from facematch.output.common_columns import PROVENANCE, WHO, provenance, who
 from facematch.output.sheets import Sheet
-from facematch.studies.review.results import Results
+from facematch.studies.review.results import Cohort, Result, ResultReader
 from facematch.tasks.contract import Column, Value
 
 _STANDING = [
@@ -51,12 +51,12 @@ _DEVICE = [
 ]
 
 
-def participants_sheet(results: Results) -> Sheet:
-    scores = results.score_columns
-    closing = provenance(results)
+def participants_sheet(cohort: Cohort, results: Iterable[Result]) -> Sheet:
+    scores = cohort.score_columns
+    closing = provenance(cohort)
 
     def rows() -> Iterator[list[Value]]:
-        for result in results.rows:
+        for result in results:
             sitting = result.sitting
             yield [
                 *who(result),
@@ -82,11 +82,11 @@ def participants_sheet(results: Results) -> Sheet:
     return Sheet("participants", [*WHO, *_STANDING, *scores, *_SITTING, *_DEVICE, *PROVENANCE], rows())
 
 
-def recruiter_ids_sheet(results: Results) -> Sheet:
-    params, closing = results.study.recruiter.params, provenance(results)
+def recruiter_ids_sheet(reader: ResultReader) -> Sheet:
+    params, closing = reader.study.recruiter.params, provenance(reader)
     columns = [Column(name.lower(), "text", "", f"The link's {name} parameter.") for name in params]
     rows = (
-        [*who(r), *(r.sitting.recruiter_params.get(name) for name in params), *closing] for r in results.rows
+        [*who(r), *(r.sitting.recruiter_params.get(name) for name in params), *closing] for r in reader.read()
     )
     return Sheet("recruiter_ids", [*WHO, *columns, *PROVENANCE], rows)
 

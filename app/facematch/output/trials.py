@@ -1,6 +1,6 @@
 """trials.csv and answers.csv, a row for each response, read a sitting at a time to keep memory flat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
 from sqlalchemy import Connection, bindparam, select
@@ -10,7 +10,7 @@ from facematch.output.sheets import Sheet
 from facematch.store.database import AnyRow
 from facematch.store.schema import responses, trials
 from facematch.studies.library import Setup
-from facematch.studies.review.results import Result, Results
+from facematch.studies.review.results import Result, ResultReader
 from facematch.tasks.contract import Column, Value
 from facematch.tasks.forms.form import Form
 from facematch.tasks.items import DIFFERENT, SAME
@@ -77,21 +77,21 @@ ANSWER_COLUMNS = [
 
 
 def _answered(
-    connection: Connection, results: Results, forms: bool
+    connection: Connection, results: Iterable[Result], forms: bool
 ) -> Iterator[tuple[Result, Setup, Sequence[AnyRow]]]:
     """Each sitting's stored rows, test by test: those of forms, or those of the other tests."""
-    for result in results.rows:
+    for result in results:
         for number, setup in enumerate(result.tests, 1):
             if isinstance(setup.task, Form) == forms:
                 key = {"sitting": result.sitting.id, "part": number}
                 yield result, setup, connection.execute(_ANSWERED, key).all()
 
 
-def trials_sheet(connection: Connection, results: Results) -> Sheet:
-    closing = provenance(results)
+def trials_sheet(reader: ResultReader, results: Iterable[Result]) -> Sheet:
+    closing = provenance(reader)
 
     def rows() -> Iterator[tuple[Value, ...]]:
-        for result, setup, stored_rows in _answered(connection, results, forms=False):
+        for result, setup, stored_rows in _answered(reader.connection, results, forms=False):
             opening, items = (*who(result), setup.test.name), setup.task.items
             for position, (name, *stored) in enumerate(stored_rows, 1):
                 item = items[name]
@@ -109,11 +109,11 @@ def trials_sheet(connection: Connection, results: Results) -> Sheet:
     return Sheet("trials", [*WHO, *TRIAL_COLUMNS, *PROVENANCE], rows())
 
 
-def answers_sheet(connection: Connection, results: Results) -> Sheet:
-    closing = provenance(results)
+def answers_sheet(reader: ResultReader, results: Iterable[Result]) -> Sheet:
+    closing = provenance(reader)
 
     def rows() -> Iterator[tuple[Value, ...]]:
-        for result, setup, stored_rows in _answered(connection, results, forms=True):
+        for result, setup, stored_rows in _answered(reader.connection, results, forms=True):
             form = cast(Form[Any], setup.task)
             for name, answer, *_ in stored_rows:
                 yield (*who(result), setup.test.name, name, answer, form.points(name, answer), *closing)

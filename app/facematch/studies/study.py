@@ -3,13 +3,13 @@
 import hmac
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, select
 
 from facematch.errors import UserError
 from facematch.store.database import Database
-from facematch.store.schema import studies, study_versions
+from facematch.store.schema import participants, sittings, studies, study_versions
 from facematch.studies.library import Setup, load_setup
 from facematch.studies.recruiters import RECRUITERS, Exit, Outcome, Recruiter, resolve_exit
 from facematch.studies.study_file import StudyFile, TestEntry, parse_study
@@ -18,6 +18,7 @@ from facematch.tasks.rules.exclusions import CONTROL
 
 DAY_S = 86_400
 Source = Literal["live", "preview", "simulated"]
+Who = ColumnElement[bool]  # a condition on participants
 
 
 class UnknownStudyError(UserError):
@@ -60,6 +61,9 @@ class Study:
     @property
     def is_demo(self) -> bool:
         return any(setup.task.materials.status == "demo" for setup in self.setups)
+
+    def has(self, source: Source) -> Who:
+        return (participants.c.study_id == self.id) & (participants.c.source == source)
 
     def design(self, wave: int) -> list[tuple[TestEntry, Setup]]:
         return list(zip(self.file.entries(wave), self.version.waves[wave - 1], strict=True))
@@ -105,6 +109,12 @@ class Study:
         later = self.file.later_waves[wave - 2]
         opens = previous_ended_at + later.after_days * DAY_S
         return opens, opens + later.window_days * DAY_S
+
+
+def of_sittings(table: Table, who: Who, *names: str) -> Select[*tuple[Any, ...]]:
+    """Those columns of these people's rows, after each row's `sitting_id`."""
+    joined = table.join(sittings).join(participants)
+    return select(*table.c[("sitting_id", *names)]).select_from(joined).where(who)
 
 
 def load_version(database: Database, connection: Connection, study_id: int, number: int) -> Version:

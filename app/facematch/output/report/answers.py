@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Text, cast, func, select
 from facematch.stats.estimates import Floats, floats
 from facematch.store.schema import participants, parts, responses, sittings, trials
 from facematch.studies.library import Setup
-from facematch.studies.review.results import Results, in_study
+from facematch.studies.review.results import Results
 from facematch.tasks.forms.form import Form
 from facematch.tasks.items import Item
 
@@ -81,7 +81,7 @@ def by_sitting(results: Results, setup: Setup, wave: int, *aggregates: Any) -> A
     return (
         select(func.min(sittings.c.id), *aggregates)
         .select_from(participants.join(sittings).join(parts).join(trials, of_part).join(responses, of_trial))
-        .where(in_study(results.study, results.source), sittings.c.wave == wave)
+        .where(results.study.has(results.source), sittings.c.wave == wave)
         .where(parts.c.setup_hash == setup.hash, parts.c.scores.is_not(None))
         .group_by(participants.c.id)
         .order_by(participants.c.id)

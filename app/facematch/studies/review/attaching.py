@@ -12,7 +12,7 @@ from facematch.store.schema import attached_scores, participants, sittings
 from facematch.studies.access.audit import log
 from facematch.studies.recruiters import normal_id
 from facematch.studies.review.finding import sitting_recruiter_id
-from facematch.studies.review.results import collected_columns, in_study
+from facematch.studies.review.standings import collected_columns
 from facematch.studies.study import Source, load_study
 
 
@@ -42,7 +42,7 @@ def attach_scores(
         query = select(
             sittings.c.id, participants.c.code, participants.c.recruiter_id, sitting_recruiter_id(study)
         ).join(participants)
-        people = connection.execute(query.where(in_study(study, source), sittings.c.wave == wave)).all()
+        people = connection.execute(query.where(study.has(source), sittings.c.wave == wave)).all()
         sitting_ids = {name.lower(): row.id for row in people for name in row[1:] if name}
 
         first_row: dict[int, int] = {}

@@ -9,8 +9,8 @@ from facematch.materials.loaded import Loaded
 from facematch.store.database import Database
 from facematch.store.schema import parts
 from facematch.studies.library import Setup, import_materials, materials_hash
-from facematch.studies.review.standings import load_standings, of_sittings
-from facematch.studies.study import Source, Study, get_study
+from facematch.studies.review.standings import load_standings
+from facematch.studies.study import Source, Study, get_study, of_sittings
 from facematch.studies.taking.progress import responses_from
 from facematch.tasks.matching.adaptive import USUAL_LENGTH
 from facematch.tasks.matching.calibrating import best_fixed, calibrated
@@ -54,7 +54,7 @@ def _long_forms(
         if row.wave == 1 and row.verdict.status == "included" and (row.group == CONTROL or not only_controls)
     }
     pairs, correct = setup.task.materials.of_kind("test"), []
-    scored = of_sittings(study, source, parts, "setup_hash", "first_position")
+    scored = of_sittings(parts, study.has(source), "setup_hash", "first_position")
     for part in connection.execute(scored.where(parts.c.scores.is_not(None)).order_by("sitting_id")).all():
         if part.sitting_id in wanted and part.setup_hash == setup.hash:
             given = responses_from(

@@ -14,7 +14,6 @@ from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings
 from facematch.studies.access.audit import log
 from facematch.studies.recruiters import Outcome, resolve_exit
-from facematch.studies.review.results import in_study
 from facematch.studies.review.submissions import Submission, read_submissions
 from facematch.studies.study import Study, load_study
 
@@ -102,7 +101,7 @@ def reconcile(database: Database, study_name: str, path: Path, wave: int | None 
         query = (
             select(sittings, *participants.c["code", "recruiter_id"])
             .join(participants)
-            .where(in_study(study, "live"), participants.c.recruiter_id.is_not(None))
+            .where(study.has("live"), participants.c.recruiter_id.is_not(None))
         )
         stored = connection.execute(query.order_by(sittings.c.id)).all()
     wave = _wave_of(study, submissions, stored, wave)

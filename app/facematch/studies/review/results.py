@@ -1,19 +1,21 @@
 """Each sitting in full: every score, with its standing under the exclusion rules."""
 
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, false, select
 
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, parts, sittings
 from facematch.studies.library import Setup, load_setup
-from facematch.studies.review.standings import collected_columns, in_study, load_standings, of_sittings
-from facematch.studies.study import Source, Study
+from facematch.studies.review.standings import Referee
+from facematch.studies.study import Source, Study, Who, of_sittings
 from facematch.studies.taking.summaries import ASKED_IF_ADULT
 from facematch.tasks.contract import Column, Scores
 from facematch.tasks.rules.exclusions import Verdict
 
-__all__ = ["Result", "Results", "collected_columns", "in_study", "load_results"]
+PEOPLE_AT_ONCE = 250
 
 
 @dataclass
@@ -27,10 +29,11 @@ class Result:
 
 
 @dataclass
-class Results:
+class Cohort:
+    """What holds for all of a study's sittings from one source."""
+
     study: Study
     source: Source
-    rows: list[Result]
     setups: list[Setup]  # the study's, then any that previews or simulations took before it changed
     attached: list[str]  # the names of scores from elsewhere
     notes: list[str]
@@ -49,30 +52,57 @@ class Results:
         return list(by_name.values())
 
 
+@dataclass
+class Results(Cohort):
+    rows: list[Result]
+
+
+class ResultReader(Cohort):
+    """Reads a few people at a time, so that memory does not grow with the study."""
+
+    def __init__(
+        self, database: Database, connection: Connection, study: Study, source: Source, now: float
+    ) -> None:
+        self.connection = connection
+        ids = select(participants.c.id).where(study.has(source)).order_by(participants.c.id)
+        self.people = array("q", connection.scalars(ids))  # in order of entry
+        self._referee = Referee(connection, study, source, now)
+        self._controls = self._referee.controls(map(participants.c.id.in_, _batches(self.people)))
+        self._setups = {setup.hash: setup for setup in study.setups}
+        taken = of_sittings(parts, study.has(source)).with_only_columns(parts.c.setup_hash).distinct()
+        for digest in sorted(set(connection.scalars(taken)) - self._setups.keys()):
+            self._setups[digest] = load_setup(database, connection, digest)
+        notes = self._referee.judge(false(), self._controls).notes
+        super().__init__(study, source, list(self._setups.values()), self._referee.attached, notes)
+
+    def read(self, people: Sequence[int] | None = None) -> Iterator[Result]:
+        """Everyone's sittings, or those of `people` in their order. A person's come wave by wave."""
+        for batch in _batches(self.people if people is None else people):
+            places = {person: place for place, person in enumerate(batch)}
+            results = self._load(participants.c.id.in_(batch))
+            yield from sorted(results, key=lambda r: (places[r.sitting.participant_id], r.sitting.wave))
+
+    def _load(self, who: Who) -> list[Result]:
+        query = select(sittings, *participants.c["code", "group_name", "recruiter_id"]).join(participants)
+        results = {row.id: Result(row) for row in self.connection.execute(query.where(who))}
+        taken = of_sittings(parts, who, "setup_hash", "scores").order_by(parts.c.number)
+        for sitting_id, digest, scores in self.connection.execute(taken).all():
+            setup, result = self._setups[digest], results[sitting_id]
+            result.tests.append(setup)
+            result.scores.update((setup.test.column(name), value) for name, value in (scores or {}).items())
+        for row in self._referee.judge(who, self._controls).rows:
+            result = results[row.sitting_id]
+            result.scores.update(item for item in row.scores.items() if item[0] != ASKED_IF_ADULT)
+            result.verdict, result.override_note, result.flags = row.verdict, row.override_note, row.flags
+        return list(results.values())
+
+
+def _batches(people: Sequence[int]) -> Iterator[list[int]]:
+    return (list(people[at : at + PEOPLE_AT_ONCE]) for at in range(0, len(people), PEOPLE_AT_ONCE))
+
+
 def load_results(
     database: Database, connection: Connection, study: Study, source: Source, now: float
 ) -> Results:
-    people = participants.c["code", "group_name", "recruiter_id"]
-    query = select(sittings, *people).join(participants).where(in_study(study, source))
-    results = {
-        row.id: Result(row) for row in connection.execute(query.order_by(participants.c.id, sittings.c.wave))
-    }
-
-    setups = {setup.hash: setup for setup in study.setups}
-    taken = of_sittings(study, source, parts, "setup_hash", "scores").order_by(
-        parts.c.sitting_id, parts.c.number
-    )
-    for part in connection.execute(taken):
-        if part.setup_hash not in setups:
-            setups[part.setup_hash] = load_setup(database, connection, part.setup_hash)
-        setup, result = setups[part.setup_hash], results[part.sitting_id]
-        result.tests.append(setup)
-        result.scores.update((setup.test.column(name), value) for name, value in (part.scores or {}).items())
-
-    standings = load_standings(connection, study, source, now)
-    for row in standings.rows:
-        result = results[row.sitting_id]
-        result.scores.update(item for item in row.scores.items() if item[0] != ASKED_IF_ADULT)
-        result.verdict, result.override_note, result.flags = row.verdict, row.override_note, row.flags
-    rows = list(results.values())
-    return Results(study, source, rows, list(setups.values()), standings.attached, standings.notes)
+    reader = ResultReader(database, connection, study, source, now)
+    return Results(study, source, reader.setups, reader.attached, reader.notes, list(reader.read()))

@@ -1,19 +1,19 @@
 """Every sitting's verdict, from the summaries alone. Exports and the console both take theirs from here."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic_core import from_json
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
+from sqlalchemy import Connection, func, select
 
 from facematch.store.database import AnyRow
 from facematch.store.schema import attached_scores, overrides, participants, sittings, summaries
-from facematch.studies.study import Source, Study
+from facematch.studies.study import Source, Study, Who, of_sittings
 from facematch.studies.taking.summaries import ASKED_IF_ADULT
 from facematch.tasks.forms.screening import ADULT_AGE
 from facematch.tasks.rules.exclusions import Verdict
-from facematch.tasks.rules.judging import Record, judge_waves
+from facematch.tasks.rules.judging import Controls, Judged, Record, judge_waves
 
 
 @dataclass(slots=True)
@@ -41,15 +41,6 @@ class Standings:
     notes: list[str]
 
 
-def in_study(study: Study, source: Source) -> ColumnElement[bool]:
-    return (participants.c.study_id == study.id) & (participants.c.source == source)
-
-
-def of_sittings(study: Study, source: Source, table: Table, *names: str) -> Select[*tuple[Any, ...]]:
-    joined = table.join(sittings).join(participants)
-    return select(*table.c[("sitting_id", *names)]).select_from(joined).where(in_study(study, source))
-
-
 def collected_columns(study: Study, wave: int) -> set[str]:
     """The scores that the study itself gives in that wave."""
     names = set()
@@ -62,29 +53,63 @@ def collected_columns(study: Study, wave: int) -> set[str]:
 
 
 def load_standings(connection: Connection, study: Study, source: Source, now: float) -> Standings:
-    found = _load(connection, study, source, study.file.rules.idle_before(now))
-    attached: dict[int, set[str]] = defaultdict(set)
-    query = of_sittings(study, source, attached_scores, "name", "value")
-    for sitting_id, name, value in connection.execute(query).all():
-        row = found[sitting_id]
-        row.scores = {**row.scores, name: int(value) if value is not None and value.is_integer() else value}
-        attached[row.wave].add(name)
-
-    rows = list(found.values())
-    _disqualify_minors(rows)
-    collected = {wave: collected_columns(study, wave) | attached[wave] for wave in study.file.wave_numbers}
-    judgement = judge_waves(rows, study.file.rules, collected, study.file.exempt_groups)
-    for row, verdict in zip(rows, judgement.verdicts, strict=True):
-        row.verdict = verdict
-
-    # Rulings are few, so they are read first and matched here.
-    rulings = connection.execute(select(overrides).order_by(overrides.c.id))
-    for ruling in {ruling.sitting_id: ruling for ruling in rulings if ruling.sitting_id in found}.values():
-        _overrule(found[ruling.sitting_id], ruling)
-    return Standings(rows, sorted(set().union(*attached.values())), judgement.notes)
+    return Referee(connection, study, source, now).judge(study.has(source))
 
 
-def _load(connection: Connection, study: Study, source: Source, idle_before: float) -> dict[int, Standing]:
+class Referee:
+    """Judges a study's people, all at once or a few at a time."""
+
+    def __init__(self, connection: Connection, study: Study, source: Source, now: float) -> None:
+        self._connection, self._file, self._now = connection, study.file, now
+        self._collected = {wave: collected_columns(study, wave) for wave in study.file.wave_numbers}
+        named = of_sittings(attached_scores, study.has(source)).with_only_columns(
+            sittings.c.wave, attached_scores.c.name
+        )
+        attached = connection.execute(named.distinct()).all()
+        self.attached = sorted({name for _, name in attached})
+        for wave, name in attached:
+            self._collected.get(wave, set()).add(name)
+
+    def controls(self, batches: Iterable[Who]) -> Controls:
+        """All that one person's verdict takes from the others."""
+        everyones: Controls = defaultdict(Counter)
+        for who in batches:
+            for wave, totals in self._apply_rules(self._load(who), None).controls.items():
+                everyones[wave].update(totals)
+        return everyones
+
+    def judge(self, who: Who, controls: Controls | None = None) -> Standings:
+        """Without `controls`, these people must be everyone."""
+        found = self._load(who)
+        judged = self._apply_rules(found, controls)
+        for row, verdict in zip(found.values(), judged.verdicts, strict=True):
+            row.verdict = verdict
+        rulings = self._connection.execute(
+            of_sittings(overrides, who, "status", "note").order_by(overrides.c.id)
+        )
+        for newest in {ruling.sitting_id: ruling for ruling in rulings}.values():
+            _overrule(found[newest.sitting_id], newest)
+        return Standings(list(found.values()), self.attached, judged.notes)
+
+    def _apply_rules(self, found: dict[int, Standing], controls: Controls | None) -> Judged:
+        file = self._file
+        return judge_waves(list(found.values()), file.rules, self._collected, file.exempt_groups, controls)
+
+    def _load(self, who: Who) -> dict[int, Standing]:
+        found = _summarised(self._connection, who, self._file.rules.idle_before(self._now))
+        if self.attached:
+            attached = self._connection.execute(of_sittings(attached_scores, who, "name", "value"))
+            for sitting_id, name, value in attached.all():
+                row = found[sitting_id]
+                row.scores = {
+                    **row.scores,
+                    name: int(value) if value is not None and value.is_integer() else value,
+                }
+        _disqualify_minors(found.values())
+        return found
+
+
+def _summarised(connection: Connection, who: Who, idle_before: float) -> dict[int, Standing]:
     query = (
         select(
             *sittings.c["id", "wave", "outcome", "seen_at", "ended_at", "withdrawn_at", "attention_errors"],
@@ -94,7 +119,7 @@ def _load(connection: Connection, study: Study, source: Source, idle_before: flo
             sittings.c.device["automated"].as_boolean(),
         )
         .select_from(participants.join(sittings).outerjoin(summaries))
-        .where(in_study(study, source))
+        .where(who)
         .order_by(participants.c.id, sittings.c.wave)
     )
     found = {}
@@ -112,7 +137,7 @@ def _load(connection: Connection, study: Study, source: Source, idle_before: flo
     return found
 
 
-def _disqualify_minors(rows: list[Standing]) -> None:
+def _disqualify_minors(rows: Iterable[Standing]) -> None:
     """Someone who said they were an adult and then gave a lower age."""
     for row in rows:
         age = row.scores.get("age")

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from facematch.store.database import Database
 from facematch.store.schema import participants, sittings, summaries
-from facematch.studies.review.standings import Standing, in_study, load_standings
+from facematch.studies.review.standings import Standing, load_standings
 from facematch.studies.study import Source, Study
 from facematch.studies.taking.summaries import add_bins
 from facematch.tasks.catalogue import Test
@@ -56,7 +56,7 @@ def watch(database: Database, study: Study, source: Source, wave: int, now: floa
         select(sittings.c.id, sittings.c.device["browser"].as_string())
         .add_columns(*summaries.c["displays", "interrupted", "bins"])
         .select_from(participants.join(sittings).join(summaries))
-        .where(in_study(study, source), sittings.c.wave == wave)
+        .where(study.has(source), sittings.c.wave == wave)
         .order_by(participants.c.id)
     )
     browsers: dict[str, BrowserCounts] = defaultdict(BrowserCounts)

@@ -105,7 +105,7 @@ def find_place(connection: Connection, arrival: Arrival, now: float) -> Place:
     study = arrival.study
     theirs = {}
     if (person := _person(arrival)) is not None:
-        query = select(sittings).join(participants).where(_in_study(arrival), person)
+        query = select(sittings).join(participants).where(arrival.study.has(arrival.source), person)
         theirs = {sitting.wave: sitting for sitting in connection.execute(query)}
     if sitting := theirs.get(arrival.wave):
         secret = study.recruiter.secret_param
@@ -148,10 +148,6 @@ def _person(arrival: Arrival) -> ColumnElement[bool] | None:
     return participants.c.code == arrival.code if arrival.wave > 1 else None
 
 
-def _in_study(arrival: Arrival) -> ColumnElement[bool]:
-    return (participants.c.study_id == arrival.study.id) & (participants.c.source == arrival.source)
-
-
 def _check_quotas(connection: Connection, arrival: Arrival, now: float) -> None:
     file = arrival.study.file
     group_quota = file.groups[arrival.group].quota if arrival.group in file.groups else None
@@ -162,7 +158,7 @@ def _check_quotas(connection: Connection, arrival: Arrival, now: float) -> None:
     query = (
         select(participants.c.group_name, func.count())
         .join_from(participants, sittings)
-        .where(_in_study(arrival), sittings.c.wave == 1, holding)
+        .where(arrival.study.has(arrival.source), sittings.c.wave == 1, holding)
         .group_by(participants.c.group_name)
     )
     taken = {row[0]: row[1] for row in connection.execute(query)}
