@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.support.targets import judge
 from facematch.builder.forms.assembly import make_forms
-from facematch.builder.forms.binning import bin_pairs, is_same
-from facematch.builder.pair_scores import PairScores
+from facematch.builder.forms.binning import bin_pairs
+from facematch.builder.pair_scores import PairScores, is_same
 from facematch.builder.photos import Photo
 
 
@@ -47,11 +47,12 @@ def measure(count: int, peer: bool) -> tuple[float, float]:
     if peer:
         import_module("scipy.stats")
     who, start = "SciPy" if peer else "facematch", time.perf_counter()
-    with_scipy(pairs) if peer else make_forms(bin_pairs(pairs, "rank"), seed=1)
-    seconds, megabytes = (
-        time.perf_counter() - start,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-    )
+    if peer:
+        with_scipy(pairs)
+    else:
+        make_forms(bin_pairs(pairs, "rank"), seed=1)
+    seconds = time.perf_counter() - start
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{who:10}{len(pairs.left):12,} pairs {seconds:6.2f} s {megabytes:5.0f} MB")
     return seconds, megabytes
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from facematch.builder.collection import read_collection
 from facematch.builder.demo_sets import orl_photos
-from facematch.builder.scoring.from_table import read_scores
+from facematch.builder.scoring.from_table import score_by_table
 from facematch.cli import main
 from facematch.errors import UserError
 from facematch.materials import orl
@@ -70,15 +70,14 @@ def read(inputs, tmp_path, *scores, extra=""):
     rights = ["s1/2.pgm", "s1/3.pgm", "s1/4.pgm", "s2/1.pgm"]
     rows = [f"s1/1.pgm,{right},{score}" for right, score in zip(rights, scores, strict=True)]
     (tmp_path / "s.csv").write_text("\n".join(["left,right,a", *rows, extra]))
-    collection = read_collection(inputs / "photos.csv")
-    return read_scores(tmp_path / "s.csv", collection.photos, collection.source)
+    return score_by_table(read_collection(inputs / "photos.csv"), tmp_path / "s.csv")
 
 
 @pytest.mark.parametrize("scores", [(0.9, 0.8, 0.7, 0.005), (90, 80, 70, 0.5)])
 def test_both_scales_read_alike(inputs, tmp_path, scores):
-    pairs, notes = read(inputs, tmp_path, *scores, extra="s1/1.pgm,s3/1.pgm,NA")
-    assert pairs.scores[0] == pytest.approx([0.9, 0.8, 0.7, 0.005])
-    assert notes == ["s.csv: passed over 1 rows that lack a score."]
+    scored = read(inputs, tmp_path, *scores, extra="s1/1.pgm,s3/1.pgm,NA")
+    assert scored.pairs.scores[0] == pytest.approx([0.9, 0.8, 0.7, 0.005])
+    assert scored.notes == ["s.csv: passed over 1 rows that lack a score."]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +98,7 @@ def test_doubtful_scores_are_refused(inputs, tmp_path, scores, extra, words):
 
 def test_a_column_of_remarks_is_no_algorithm(inputs, tmp_path):
     (tmp_path / "s.csv").write_text("left,right,remarks,a\ns1/1.pgm,s1/2.pgm,checked,0.9")
-    collection = read_collection(inputs / "photos.csv")
-    pairs, [note] = read_scores(tmp_path / "s.csv", collection.photos, collection.source)
-    assert pairs.algorithms == ["a"]
+    scored = score_by_table(read_collection(inputs / "photos.csv"), tmp_path / "s.csv")
+    [note] = scored.notes
+    assert scored.pairs.algorithms == ["a"]
     assert "remarks is unused" in note

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata
 
 from facematch.builder.forms.assembly import make_forms
-from facematch.builder.forms.binning import bin_pairs, quantiles
-from facematch.builder.pair_scores import PairScores
+from facematch.builder.forms.binning import bin_pairs
+from facematch.builder.forms.ranks import quantiles
+from facematch.builder.pair_scores import BATCH, PairScores
 from facematch.builder.photos import Photo
 from facematch.errors import UserError
 
@@ -46,6 +47,24 @@ def by_answer(form):
 def test_quantiles_are_scipys_mid_ranks(values):
     expected = (rankdata(values) - 0.5) / len(values)
     assert quantiles(np.array(values, np.float32)) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("distinct", [1, 7, 10**6])
+def test_a_tie_that_spans_batches_shares_one_quantile(distinct):
+    values = (np.random.default_rng(1).integers(distinct, size=2 * BATCH + 3) / distinct).astype(np.float32)
+    assert abs(quantiles(values) - (rankdata(values) - 0.5) / len(values)).max() < 1e-7
+
+
+def test_a_kind_of_pair_that_only_one_answer_has_is_not_drawn_from(monkeypatch):
+    monkeypatch.setattr("facematch.builder.pair_scores.BATCH", 4)
+    pairs = simulated(3, "ab", "ffm")  # the one man has no different pair
+    binned = bin_pairs(pairs, "rank")
+    found = [
+        [(pairs.photos[pairs.left[at]].file, pairs.photos[pairs.right[at]].file) for at in pool.pair]
+        for pool in (binned.same, binned.different)
+    ]
+    assert found[0] == [("0/0.png", "0/1.png"), ("1/0.png", "1/1.png")]
+    assert found[1] == [("0/0.png", "1/1.png"), ("0/1.png", "1/0.png")]
 
 
 @pytest.mark.parametrize(

@@ -187,4 +187,4 @@ def test_each_same_gender_pair_stands_once_with_its_cosine_and_the_auc_is_exact(
     scores = pairs.scores[0]
     assert np.array_equal(scores, (1 + (vectors[pairs.left] * vectors[pairs.right]).sum(axis=1)) / 2)
     same = np.array([photos[a].identity == photos[b].identity for a, b in found])
-    assert areas_under_curve(pairs) == [auc(scores[same].tolist(), scores[~same].tolist())]
+    assert areas_under_curve(pairs) == {"simulated": auc(scores[same].tolist(), scores[~same].tolist())}

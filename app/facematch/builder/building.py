@@ -1,21 +1,20 @@
 """One build: the sets, their raw scores, their provenance and the report."""
 
+import csv
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
-from facematch.builder.built import Built
-from facematch.builder.collection import Collection
+from facematch.builder.built import MANIFEST, Built, as_text
+from facematch.builder.derived.kinds import derived_set
 from facematch.builder.forms.assembly import Form, make_forms
 from facematch.builder.forms.binning import bin_pairs
-from facematch.builder.outputs import derived_set, form_set
-from facematch.builder.pair_scores import ScoredPhotos
+from facematch.builder.forms.manifest import form_set
+from facematch.builder.pair_scores import PairScores, ScoredPhotos
 from facematch.builder.report import write_report
-from facematch.builder.scoring.from_table import areas, read_scores, write_scores
-from facematch.errors import UserError
 from facematch.tasks.items import Binning
 
 MAX_SCORES_WRITTEN = 1_000_000
@@ -30,71 +29,48 @@ _MIRRORED = (
 
 @dataclass(frozen=True)
 class Settings:
-    kind: str = "ofmt"
-    method: Binning = "rank"
-    forms: int = 1
-    separate_people: bool = False
-    seed: int = 1
-    balance: str | None = None
-    where: Sequence[str] = ()
-    crop: bool = True
-    all_scores: bool = False
-    own_names: bool = False
+    """The command's options, as provenance.json records them."""
+
+    kind: str
+    method: Binning
+    forms: int
+    separate_people: bool
+    seed: int
+    balance: str | None
+    where: Sequence[str]
+    crop: bool
+    all_scores: bool
+    own_names: bool
 
 
-def scored_by_table(collection: Collection, path: Path) -> tuple[ScoredPhotos, list[str]]:
-    pairs, notes = read_scores(path, collection.photos, collection.source)
-    with path.open("rb") as file:
-        origin = {"table": path.name, "sha256": file_digest(file, "sha256").hexdigest()}
-    scorers = [
-        {"name": name, **origin, "auc": area}
-        for name, area in zip(pairs.algorithms, areas(pairs), strict=True)
-    ]
-    as_given = (
-        "The scores came from a table. The photos are used as they are: not cropped, greyed or checked."
-    )
-    return ScoredPhotos(pairs, collection.source, collection.left_out, scorers, [as_given]), notes
-
-
-def build(scored: ScoredPhotos, settings: Settings, folder: Path, notes: Sequence[str] = ()) -> list[str]:
-    """Fills `folder`, and returns a summary."""
-    if not len(scored.pairs.left):
-        raise UserError("No two photos of one gender are left to compare.")
-    forms: list[Form] = []
-    departures = list(scored.departures)
-    if settings.kind == "ofmt":
-        binned = bin_pairs(scored.pairs, settings.method)
-        forms = make_forms(
-            binned, seed=settings.seed, forms=settings.forms, separate_people=settings.separate_people
-        )
-        sets = [form_set(f, scored.pictures, settings.method, own_names=settings.own_names) for f in forms]
-        departures += [_BY_RANK, _MIRRORED] if settings.method == "rank" else [_MIRRORED]
-        departures += dict.fromkeys(line for form in forms for line in form.departures)
-    else:
-        sets = [derived_set(settings.kind, scored, settings.seed)]
-        departures.append(f"This set has the format of {settings.kind}, but is not the validated test.")
+def build(scored: ScoredPhotos, settings: Settings, folder: Path, notes: Sequence[str]) -> list[str]:
+    """Fills `folder`, and returns a summary. `notes` are those on the photos."""
+    forms, sets = _make(scored, settings)
     places = [f"form-{number}/" for number in range(1, len(sets) + 1)] if len(sets) > 1 else [""]
-    for place, built in zip(places, sets, strict=True):
+    placed = dict(zip(places, sets, strict=True))
+    for place, built in placed.items():
         built.load()  # whatever an import would refuse is refused now
         built.write(folder / place)
-    notes = [*notes, *_write_scores(folder, scored, forms, settings.all_scores)]
-    summary = [f"{p}manifest.csv: {len(built.rows)} items." for p, built in zip(places, sets, strict=True)]
-    for at, form in enumerate(forms):
-        summary[at] += (
-            f" Of its {len(form.tests)} test pairs, a photo is in at most {form.photo_cap}"
-            f" and a person in at most {form.person_cap}."
-        )
+
+    notes, count = [*notes, *scored.notes], len(scored.pairs.left)
+    written: Iterable[int] = range(count)
+    if count > MAX_SCORES_WRITTEN and not settings.all_scores:
+        written = [trial.pair for form in forms for trial in form.tests if trial.pair is not None]
+        notes.append(f"scores.csv holds only the drawn pairs; --all-scores writes all {count:,}.")
+    _write_scores(folder / "scores.csv", scored.pairs, written)
+
+    departures, summary = [*scored.departures, *_departures(settings, forms)], _summary(placed, forms)
     provenance = {
         "versions": {name: version(name) for name in ("facematch", "numpy", "pillow")},
         "settings": asdict(settings),
         "photos": len(scored.pairs.photos),
-        "pairs": len(scored.pairs.left),
+        "pairs": count,
         "scorers": list(scored.scorers),
         "departures": departures,
         "notes": notes,
         "left_out": dict(scored.left_out),
         "reuse": [{"photo": form.photo_cap, "person": form.person_cap} for form in forms],
-        "pictures": _pictures(dict(zip(places, sets, strict=True))),
+        "pictures": _pictures(placed),
     }
     text = json.dumps(provenance, indent=2, ensure_ascii=False)
     (folder / "provenance.json").write_text(text + "\n", "utf-8")
@@ -102,19 +78,48 @@ def build(scored: ScoredPhotos, settings: Settings, folder: Path, notes: Sequenc
     return [*summary, *(f"Departure: {line}" for line in departures)]
 
 
-def _write_scores(folder: Path, scored: ScoredPhotos, forms: Sequence[Form], every: bool) -> list[str]:
-    count = len(scored.pairs.left)
-    if every or count <= MAX_SCORES_WRITTEN:
-        write_scores(folder / "scores.csv", scored.pairs, range(count))
-        return []
-    drawn = [trial.pair for form in forms for trial in form.tests if trial.pair is not None]
-    write_scores(folder / "scores.csv", scored.pairs, drawn)
-    return [f"scores.csv holds only the drawn pairs; --all-scores writes all {count:,}."]
+def _make(scored: ScoredPhotos, settings: Settings) -> tuple[list[Form], list[Built]]:
+    """The forms, and the set of each. Any other kind is one set with no form."""
+    if settings.kind != "ofmt":
+        return [], [derived_set(settings.kind, scored, settings.seed)]
+    binned = bin_pairs(scored.pairs, settings.method)
+    forms = make_forms(
+        binned, seed=settings.seed, forms=settings.forms, separate_people=settings.separate_people
+    )
+    return forms, [form_set(f, scored.pictures, settings.method, own_names=settings.own_names) for f in forms]
 
 
-def _pictures(sets: Mapping[str, Built]) -> dict[str, dict[str, str]]:
+def _departures(settings: Settings, forms: Sequence[Form]) -> list[str]:
+    if not forms:
+        return [f"This set has the format of {settings.kind}, but is not the validated test."]
+    of_method = [_BY_RANK, _MIRRORED] if settings.method == "rank" else [_MIRRORED]
+    return [*of_method, *dict.fromkeys(line for form in forms for line in form.departures)]
+
+
+def _summary(placed: Mapping[str, Built], forms: Sequence[Form]) -> list[str]:
+    lines = [f"{place}{MANIFEST}: {len(built.rows)} items." for place, built in placed.items()]
+    for at, form in enumerate(forms):
+        lines[at] += (
+            f" Of its {len(form.tests)} test pairs, a photo is in at most {form.photo_cap}"
+            f" and a person in at most {form.person_cap}."
+        )
+    return lines
+
+
+def _write_scores(path: Path, pairs: PairScores, which: Iterable[int]) -> None:
+    """In the layout that --scores reads, and with every digit, so that it gives the same forms."""
+    files = [as_text(photo.file) for photo in pairs.photos]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["left", "right", *map(as_text, pairs.algorithms)])
+        writer.writerows(
+            (files[pairs.left[at]], files[pairs.right[at]], *pairs.scores[:, at]) for at in which
+        )
+
+
+def _pictures(placed: Mapping[str, Built]) -> dict[str, dict[str, str]]:
     return {
         place + name: {"from": built.origins[name], "sha256": sha256(data).hexdigest()}
-        for place, built in sets.items()
+        for place, built in placed.items()
         for name, data in built.pictures.items()
     }

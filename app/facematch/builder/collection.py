@@ -37,7 +37,7 @@ _NO_GENDER = (
 
 @dataclass(frozen=True)
 class Collection:
-    photos: list[Photo]
+    photos: list[Photo]  # sorted by file
     source: Source
     left_out: dict[str, str] = field(default_factory=dict)  # file -> why
     notes: list[str] = field(default_factory=list)

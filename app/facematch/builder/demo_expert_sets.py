@@ -6,19 +6,15 @@ from functools import partial
 from facematch.builder.built import Built
 from facematch.builder.demo_sets import orl_photos, pixel_likeness
 from facematch.builder.derived.lineup_set import build_lineup_set
-from facematch.builder.photos import Photo
+from facematch.builder.photos import Photo, by_person
 from facematch.builder.retouching import grey_photo
 from facematch.materials import orl
 from facematch.materials.formats import recognition_manifest
 from facematch.materials.loaded import Loaded
 
 
-def _men(first: int, last: int) -> list[list[Photo]]:
-    people: dict[str, list[Photo]] = {}
-    for photo in orl_photos():
-        if photo.gender == "male":
-            people.setdefault(photo.identity, []).append(photo)
-    return list(people.values())[first:last]
+def _men() -> list[list[Photo]]:
+    return by_person(photo for photo in orl_photos() if photo.gender == "male")
 
 
 def _load(columns: Sequence[str], rows: Sequence[dict[str, str]]) -> Loaded:
@@ -33,7 +29,7 @@ def _load(columns: Sequence[str], rows: Sequence[dict[str, str]]) -> Loaded:
 
 def _hard_pairs(people: list[list[Photo]], same: Sequence[bool]) -> list[dict[str, str]]:
     """Each person beside their own least alike photo, or a stranger's most alike."""
-    strangers = [photo for own in _men(0, 36) if own not in people for photo in own]
+    strangers = [photo for own in _men() if own not in people for photo in own]
     rows = []
     for (left, *own), is_same in zip(people, same, strict=True):
         ranked = sorted(own if is_same else strangers, key=partial(pixel_likeness, left))
@@ -43,12 +39,12 @@ def _hard_pairs(people: list[list[Photo]], same: Sequence[bool]) -> list[dict[st
 
 def demo_proficiency() -> Loaded:
     # The AT&T photos were taken within two years.
-    rows = _hard_pairs(_men(0, 20), [n not in (1, 4, 5, 9, 13, 14, 18) for n in range(20)])
+    rows = _hard_pairs(_men()[:20], [n not in (1, 4, 5, 9, 13, 14, 18) for n in range(20)])
     return _load(("item", "left", "right", "same", "years"), [{**row, "years": "0 to 2"} for row in rows])
 
 
 def demo_rated() -> Loaded:
-    rows = _hard_pairs(_men(20, 24), [True, False] * 2)
+    rows = _hard_pairs(_men()[20:24], [True, False] * 2)
     blocks = ["upright"] * 2 + ["inverted"] * 2
     return _load(
         ("item", "left", "right", "same", "block"),
@@ -57,22 +53,25 @@ def demo_rated() -> Loaded:
 
 
 def demo_lineups() -> Loaded:
-    photos = [photo for own in _men(0, 36) for photo in own[:3]]
-    return build_lineup_set(photos, orl.Photos(), seed=1, similarity=pixel_likeness, trials=4).load(
-        "demo", orl.CREDIT
-    )
+    photos = [photo for own in _men() for photo in own[:3]]
+    built = build_lineup_set(photos, orl.Photos(), seed=1, similarity=pixel_likeness, trials=4)
+    return built.load("demo", orl.CREDIT)
 
 
 def demo_recognition() -> Loaded:
-    a, b, c, d, target, foil = _men(24, 30)
+    a, b, c, d, target, foil = _men()[24:30]
     rows = [
-        *(("memory", "study", own[0], "") for own in (a, b)),
-        *(("memory", "test", own[4], key) for own, key in ((c, "new"), (b, "old"), (a, "old"), (d, "new"))),
+        ("memory", "study", a[0], ""),
+        ("memory", "study", b[0], ""),
+        ("memory", "test", c[4], "new"),
+        ("memory", "test", b[4], "old"),
+        ("memory", "test", a[4], "old"),
+        ("memory", "test", d[4], "new"),
         ("sorting", "study", target[0], ""),
-        *(
-            ("sorting", "test", own[n], "target" if own is target else "other")
-            for n, own in enumerate((foil, target, target, foil), 3)
-        ),
+        ("sorting", "test", foil[3], "other"),
+        ("sorting", "test", target[4], "target"),
+        ("sorting", "test", target[5], "target"),
+        ("sorting", "test", foil[6], "other"),
     ]
     listed = [
         {"stage": stage, "kind": kind, "image": photo.file, "answer": key} for stage, kind, photo, key in rows

@@ -17,9 +17,14 @@ Similarity = Callable[[Photo, Photo], float]
 """Higher is more alike, on any scale."""
 
 
+def by_person(photos: Iterable[Photo]) -> list[list[Photo]]:
+    people: dict[str, list[Photo]] = {}
+    for photo in photos:
+        people.setdefault(photo.identity, []).append(photo)
+    return list(people.values())
+
+
 def shuffled_people(photos: Iterable[Photo], rng: Random) -> list[list[Photo]]:
     """Each person's photos. The order depends on the seed and not on the order given."""
-    people: dict[str, list[Photo]] = {}
-    for photo in sorted(set(photos)):
-        people.setdefault(photo.identity, []).append(photo)
-    return [rng.sample(own, len(own)) for own in rng.sample(list(people.values()), len(people))]
+    people = by_person(sorted(set(photos)))
+    return [rng.sample(own, len(own)) for own in rng.sample(people, len(people))]

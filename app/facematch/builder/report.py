@@ -11,22 +11,15 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from facematch.builder.forms.assembly import Form
-from facematch.builder.forms.binning import Floats, is_same, quantiles
-from facematch.builder.pair_scores import ScoredPhotos
+from facematch.builder.forms.ranks import quantiles
+from facematch.builder.pair_scores import Floats, ScoredPhotos, is_same
 from facematch.builder.retouching import grey_photo
-from facematch.builder.scoring.from_table import areas
 from facematch.paths import SHIPPED
 
 _SAMPLE = 200_000  # pairs of each answer behind the figures
 _DOTS = 300
 _BARS = 50
 _THUMBNAIL = (120, 160)
-
-
-def spearman(one: Floats, other: Floats) -> float | None:
-    if len(one) < 3 or not np.ptp(one) or not np.ptp(other):
-        return None
-    return float(np.corrcoef(quantiles(one), quantiles(other))[0, 1])
 
 
 def write_report(
@@ -49,19 +42,17 @@ def write_report(
         for answer, members in (("same", np.flatnonzero(same)), ("different", np.flatnonzero(~same)))
     }
     distributions = [
-        (name, area, {answer: _bars(s[at]) for answer, s in samples.items()})
-        for at, (name, area) in enumerate(zip(pairs.algorithms, areas(pairs), strict=True))
+        (scorer["name"], scorer["auc"], {answer: _bars(s[at]) for answer, s in samples.items()})
+        for at, scorer in enumerate(scored.scorers)
     ]
     agreements = [
-        (first, second, answer, spearman(s[a], s[b]), _dots(s[a], s[b]))
+        (first, second, answer, _spearman(s[a], s[b]), _dots(s[a], s[b]))
         for (a, first), (b, second) in combinations(enumerate(pairs.algorithms), 2)
         for answer, s in samples.items()
     ]
     loader = FileSystemLoader(SHIPPED / "templates" / "builder")
-    template = Environment(loader=loader, autoescape=True, undefined=StrictUndefined).get_template(
-        "report.html"
-    )
-    page = template.render(
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    page = environment.get_template("report.html").render(
         provenance,
         summary=summary,
         forms=forms,
@@ -81,3 +72,9 @@ def _bars(scores: Floats) -> list[float]:
 def _dots(one: Floats, other: Floats) -> list[tuple[int, int]]:
     xs, ys = ((200 * quantiles(scores)[:_DOTS]).astype(int).tolist() for scores in (one, other))
     return list(zip(xs, ys, strict=True))
+
+
+def _spearman(one: Floats, other: Floats) -> float | None:
+    if len(one) < 3 or not np.ptp(one) or not np.ptp(other):
+        return None
+    return float(np.corrcoef(quantiles(one), quantiles(other))[0, 1])

@@ -35,7 +35,9 @@ def build(photos: Path, out: Path, scorers: tuple[str, ...], scores: Path | None
     """Build new forms from PHOTOS: a folder per person, or a table of file, identity and gender."""
     from facematch.builder import building
     from facematch.builder.collection import read_collection
-    from facematch.builder.outputs import new_folder
+    from facematch.builder.folder import new_folder
+    from facematch.builder.scoring.from_photos import score_photos
+    from facematch.builder.scoring.from_table import score_by_table
 
     choices["crop"] &= scores is None
     settings = building.Settings(**choices, own_names=scores is not None)
@@ -45,22 +47,15 @@ def build(photos: Path, out: Path, scorers: tuple[str, ...], scores: Path | None
         raise click.UsageError("--forms and --method apply only to --kind ofmt.")
     with new_folder(out) as folder:
         collection = read_collection(photos, where=settings.where, balance=settings.balance)
-        notes = list(collection.notes)
-        note(f"Note: {line}" for line in notes)
+        note(f"Note: {line}" for line in collection.notes)
         if scores:
-            scored, passed_over = building.scored_by_table(collection, scores)
-            note(f"Note: {line}" for line in passed_over)
-            notes += passed_over
+            scored = score_by_table(collection, scores)
         else:
-            from facematch.builder.scoring.from_photos import score_photos
-
+            cache = chosen_folder() / "cache"
             scored = score_photos(
-                collection,
-                scorers,
-                cache=chosen_folder() / "cache",
-                progress=with_progress,
-                crop=settings.crop,
+                collection, scorers, cache=cache, progress=with_progress, crop=settings.crop
             )
+        note(f"Note: {line}" for line in scored.notes)
         note(f"Left out {file}: {why}" for file, why in scored.left_out.items())
-        summary = building.build(scored, settings, folder, notes)
+        summary = building.build(scored, settings, folder, collection.notes)
     click.echo("\n".join([*summary, f"Look through {out / 'report.html'} before you import."]))

@@ -1,6 +1,6 @@
 """A set in the format of the candidate-list test, from any photos."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from random import Random
 
@@ -30,16 +30,8 @@ def build_lineup_set(
     rng = Random(seed)
     people = shuffled_people(photos, rng)
     likeness = similarity or (lambda left, right: rng.random())
-    # Everyone is a target once before anyone is twice.
-    turns = [
-        (own[turn], mate)
-        for turn in range(max(map(len, people), default=0))
-        for own in people
-        if turn < len(own) > 1
-        for mate in [next((p for p in own if p.look != own[turn].look), own[turn - 1])]
-    ]
     galleries = []
-    for target, mate in turns:
+    for target, mate in _targets(people):
         alike = [[p for p in own if (p.gender, p.look) == (mate.gender, mate.look)] for own in people]
         others = [own for own in alike if own and own[0].identity != target.identity]
         if len(others) >= CANDIDATES:
@@ -51,6 +43,15 @@ def build_lineup_set(
         f"A candidate list of {trials} trials needs {trials} photos of people who have a second photo, and "
         f"{CANDIDATES} other people of their gender. These photos give {len(galleries)} trials."
     )
+
+
+def _targets(people: list[list[Photo]]) -> Iterator[tuple[Photo, Photo]]:
+    """Each target with its match, of another look if possible. Nobody has two turns before all have one."""
+    for turn in range(max(map(len, people), default=0)):
+        for own in people:
+            if len(own) > 1 and turn < len(own):
+                target = own[turn]
+                yield target, next((photo for photo in own if photo.look != target.look), own[turn - 1])
 
 
 def _lay_out(galleries: list[tuple[Photo, Photo, list[Photo]]], source: Source, rng: Random) -> Built:

@@ -76,9 +76,8 @@ class _Writer:
 
     def add_trials(self, stage: str, targets: Sequence[Photo]) -> None:
         for target in targets:
-            if (
-                not self._places
-            ):  # dealt for a whole stage, so that no trial's place follows from the last two
+            if not self._places:
+                # Dealt for a whole stage, so that no trial's place follows from the last two.
                 self._places = list(CHOICES) * (SCORED_TRIALS.get(stage, VIEWS) // len(CHOICES))
                 self._rng.shuffle(self._places)
             answer = self._places.pop()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import cycle
+from itertools import cycle, islice
 from random import Random
 
 import numpy as np
@@ -14,6 +14,18 @@ from facematch.builder.photos import Photo
 from facematch.tasks.matching.bins import BINS
 
 CHECKS_PER_ANSWER = 5
+_NOT_MIRRORED = (
+    "The same and different pairs could not be drawn from the same photos equally often, so a photo's "
+    "recurring may hint at the answer. More photos would mend this."
+)
+_NOT_BALANCED = (
+    "The bins were too thin to limit reuse or to match genders and looks, which may therefore hint at the "
+    "answer. Use --method rank, or more photos."
+)
+_ONE_GENDER = (
+    "The photos are of one gender, so the different checks are the least alike pairs and not a man beside a "
+    "woman. They are harder than the paper's; pilot them before excluding anyone by them."
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,7 @@ def make_forms(binned: Binned, *, seed: int, forms: int = 1, separate_people: bo
     photos = binned.pairs.photos
 
     def unit(photo: Photo) -> str:
+        """What no two forms may share."""
         return photo.identity if separate_people else photo.file
 
     owners = {unit(photos[at]): n for n, draw in enumerate(draws) for at in photos_in(binned, draw)}
@@ -59,15 +72,9 @@ def make_forms(binned: Binned, *, seed: int, forms: int = 1, separate_people: bo
     for number, draw in enumerate(draws):
         form = Form(sorted(_tests(binned, draw, rng), key=lambda trial: trial.bin or 0))
         if not draw.mirrored:
-            form.departures.append(
-                "The same and different pairs could not be drawn from the same photos equally often, so a "
-                "photo's recurring may hint at the answer. More photos would mend this."
-            )
+            form.departures.append(_NOT_MIRRORED)
         if not draw.balanced:
-            form.departures.append(
-                "The bins were too thin to limit reuse or to match genders and looks, which may therefore "
-                "hint at the answer. Use --method rank, or more photos."
-            )
+            form.departures.append(_NOT_BALANCED)
         own = [p for at, p in enumerate(photos) if scored[at] and owners.get(unit(p), number) == number]
         _add_checks(form, own, _least_alike(binned), rng)
         owners |= {unit(photo): number for check in form.checks for photo in (check.left, check.right)}
@@ -99,6 +106,7 @@ def _least_alike(binned: Binned) -> Iterator[tuple[Photo, Photo]]:
 
 
 def _add_checks(form: Form, own: Sequence[Photo], unlike: Iterator[tuple[Photo, Photo]], rng: Random) -> None:
+    """From the least used of `own`, the photos that this form may show."""
     uses = Counter(photo for trial in form.tests for photo in (trial.left, trial.right))
     spare = sorted(rng.sample(own, len(own)), key=lambda photo: uses[photo])
     genders = [[p for p in spare if p.gender == g] for g, _ in Counter(p.gender for p in own).most_common(2)]
@@ -107,11 +115,8 @@ def _add_checks(form: Form, own: Sequence[Photo], unlike: Iterator[tuple[Photo, 
     else:
         shown, allowed = {frozenset((trial.left, trial.right)) for trial in form.tests}, set(own)
         fresh = (pair for pair in unlike if allowed.issuperset(pair) and frozenset(pair) not in shown)
-        different = [pair for _, pair in zip(range(CHECKS_PER_ANSWER), fresh, strict=False)]
-        form.departures.append(
-            "The photos are of one gender, so the different checks are the least alike pairs and not a man "
-            "beside a woman. They are harder than the paper's; pilot them before excluding anyone by them."
-        )
+        different = list(islice(fresh, CHECKS_PER_ANSWER))
+        form.departures.append(_ONE_GENDER)
     taken = {photo for pair in different for photo in pair}
     form.checks += [Trial(photo, photo) for photo in spare if photo not in taken][:CHECKS_PER_ANSWER]
     form.checks += [Trial(a, b) if turn % 2 else Trial(b, a) for turn, (a, b) in enumerate(different)]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from facematch.builder.pair_scores import PairScores
+from facematch.builder.forms.ranks import replace_by_quantiles
+from facematch.builder.pair_scores import Floats, Indices, Mask, PairScores, is_same, numbered
 from facematch.tasks.items import Binning
 from facematch.tasks.matching.bins import BINS
 
-Floats = NDArray[np.float32]
-Indices = NDArray[np.int32]
 _EDGE = np.float32(2e-6)  # in bins: a score of 0.35 is stored as 0.34999999, yet belongs above that edge
+_DROPPED = len(BINS)  # a level past the last
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,15 @@ class Labels:
 
     @classmethod
     def of(cls, pairs: PairScores) -> "Labels":
-        columns = zip(*((photo.identity, photo.gender, photo.look) for photo in pairs.photos), strict=True)
-        return cls(*(np.unique(column, return_inverse=True)[1].astype(np.int32) for column in columns))
+        return cls(
+            numbered([photo.identity for photo in pairs.photos]),
+            numbered([photo.gender for photo in pairs.photos]),
+            numbered([photo.look for photo in pairs.photos]),
+        )
+
+    @property
+    def people(self) -> int:
+        return int(self.person.max()) + 1
 
     def kind(self, left: Indices, right: Indices) -> NDArray[np.int64]:
         """One number for a pair's gender and its two looks, in either order."""
@@ -53,68 +60,75 @@ class Binned:
     same: Pool
     different: Pool
 
-
-def quantiles(values: Floats) -> Floats:
-    """Mid-ranks from 0 to 1 of values that are not negative. Ties share one."""
-    count = len(values)
-    # Such floats sort as their bits do, and sorting value and place as one number beats argsort severalfold.
-    keys = np.empty(count, "<u8")
-    halves = keys.view("<u4")
-    places, bits = halves[0::2], halves[1::2]
-    places[:] = np.arange(count, dtype=np.uint32)
-    bits[:] = np.abs(values, dtype=np.float32).view(np.uint32)
-    keys.sort()
-    changes = np.ones(count + 1, bool)
-    np.not_equal(bits[1:], bits[:-1], out=changes[1:-1])
-    edges = np.flatnonzero(changes).astype(np.int32)
-    middles = (edges[:-1] + edges[1:]).astype(np.float32) / np.float32(2 * max(count, 1))
-    result = np.empty(count, np.float32)
-    result[places] = np.repeat(middles, np.diff(edges))
-    return result
-
-
-def is_same(pairs: PairScores) -> NDArray[np.bool_]:
-    person = Labels.of(pairs).person
-    return np.equal(person[pairs.left], person[pairs.right])
+    def sides(self, pool: Pool, members: Indices) -> tuple[Indices, Indices]:
+        """The left and the right photos of those pairs of the pool."""
+        pair = pool.pair[members]
+        return self.pairs.left[pair], self.pairs.right[pair]
 
 
 def bin_pairs(pairs: PairScores, method: Binning) -> Binned:
-    labels, same = Labels.of(pairs), is_same(pairs)
-    # A pair is of use only if the other answer has pairs of its gender and looks.
-    kinds = labels.kind(pairs.left, pairs.right)
-    usable = np.isin(kinds, np.unique(kinds[same]))
-    usable[same] = np.isin(kinds[same], kinds[usable & ~same])
-    del kinds
-    pools = (
-        _pool(pairs, np.flatnonzero(usable & (same == answer)).astype(np.int32), method, answer)
-        for answer in (True, False)
+    labels = Labels.of(pairs)
+    same, different = _usable(pairs, labels)
+    return Binned(
+        pairs,
+        labels,
+        method,
+        _pool(pairs, same, method, same=True),
+        _pool(pairs, different, method, same=False),
     )
-    return Binned(pairs, labels, method, *pools)
+
+
+def _usable(pairs: PairScores, labels: Labels) -> tuple[Indices, Indices]:
+    """The same and the different pairs for which the other answer has pairs of their gender and looks."""
+    same = is_same(pairs)
+    same_kinds = labels.kind(pairs.left[same], pairs.right[same])
+    offered = np.unique(same_kinds)
+    matched = np.zeros(len(offered), bool)
+    different = ~same
+    for span, left, right in pairs.batches():
+        kinds = labels.kind(left, right)
+        different[span] &= np.isin(kinds, offered)
+        matched |= np.isin(offered, kinds[different[span]])
+    return _places(same)[np.isin(same_kinds, offered[matched])], _places(different)
+
+
+def _places(chosen: Mask) -> Indices:
+    return np.flatnonzero(chosen).astype(np.int32)
 
 
 def _level(similarity: Floats) -> NDArray[np.uint8]:
     """The similarity bin, from 0."""
-    return np.minimum(similarity * np.float32(len(BINS)) + _EDGE, len(BINS) - 1).astype(np.uint8)
+    scaled = similarity * np.float32(len(BINS))
+    scaled += _EDGE
+    return np.minimum(scaled.astype(np.uint8), len(BINS) - 1)
 
 
-def _pool(pairs: PairScores, chosen: Indices, method: Binning, same: bool) -> Pool:
-    mean, high = np.zeros((2, len(chosen)), np.float32)
-    low = np.ones(len(chosen), np.float32)
+def _pool(pairs: PairScores, chosen: Indices, method: Binning, *, same: bool) -> Pool:
+    mean, low, high = _over_algorithms(pairs, chosen, ranked=method == "rank")
+    if method == "rank":
+        replace_by_quantiles(mean)
+        levels, disagreement = _level(mean), high - low
+    else:
+        levels, disagreement = _level(mean), np.zeros_like(mean)  # the paper draws at random
+        levels[_level(high) - _level(low) >= 2] = _DROPPED
+    bins = [_places(levels == level) for level in range(len(BINS))]
+    return Pool(chosen, mean, disagreement, bins[::-1] if same else bins, int((levels == _DROPPED).sum()))
+
+
+def _over_algorithms(pairs: PairScores, chosen: Indices, *, ranked: bool) -> tuple[Floats, Floats, Floats]:
+    """Each chosen pair's mean, lowest and highest score or, if `ranked`, quantile."""
+    count, algorithms = len(chosen), len(pairs.scores)
+    mean, low, high = np.zeros(count, np.float32), np.ones(count, np.float32), np.zeros(count, np.float32)
+    # Mean ranks often tie. The raw scores settle that, and at this weight are too light to do more.
+    tie_weight = np.float32(0.4 / max(count, 1) / algorithms)
     for scores in pairs.scores:
-        values = quantiles(scores[chosen]) if method == "rank" else scores[chosen]
+        values = scores[chosen]
+        if ranked:
+            replace_by_quantiles(values)
         mean += values
-        if method == "rank":  # mean ranks often tie; the raw scores settle that, and are too light to do more
-            mean += scores[chosen] * np.float32(0.4 / max(len(chosen), 1) / len(pairs.scores))
         np.minimum(low, values, out=low)
         np.maximum(high, values, out=high)
-    mean /= len(pairs.scores)
-    if method == "rank":
-        mean[:] = quantiles(mean)
-        levels, dropped = _level(mean), 0
-        high -= low
-    else:
-        levels, apart = _level(mean), _level(high) - _level(low) >= 2
-        levels[apart], dropped = len(BINS), int(apart.sum())
-        high[:] = 0  # the paper draws at random
-    bins = [np.flatnonzero(levels == level).astype(np.int32) for level in range(len(BINS))]
-    return Pool(chosen, mean, high, bins[::-1] if same else bins, dropped)
+        if ranked:
+            mean += scores[chosen] * tie_weight
+    mean /= algorithms
+    return mean, low, high

@@ -7,18 +7,19 @@ a person or photo must recur, the same people or photos equally often.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from facematch.builder.forms.binning import Binned, Indices, Pool
+from facematch.builder.forms.binning import Binned, Pool
 from facematch.builder.forms.packing import Numbers, pack
 from facematch.builder.forms.shortfalls import check_bins_fill, reuse_error
+from facematch.builder.pair_scores import Indices, Mask
 from facematch.tasks.matching.bins import BINS, PAIRS_PER_ANSWER
 
 PAIRS = len(BINS) * PAIRS_PER_ANSWER  # of each answer
 _SHORTLIST = 1500  # pairs of a bin that the search looks at
-_ANY = 10 * PAIRS
+_ANY = 10 * PAIRS  # a limit that is never reached
 _ATTEMPTS = 2
 
 
@@ -34,8 +35,23 @@ class Draw:
 class _Plan:
     photo_cap: int  # both caps count the same pairs alone
     person_cap: int
-    fresh: str = ""  # what the different pairs may not share with the same pairs: "people" or "photos"
+    fresh: Literal["people", "photos"] | None = None  # what the two answers may not share
     slack: int = 0  # how much more often than in the same pairs a photo may stand in the different ones
+
+
+@dataclass(frozen=True)
+class _Limits:
+    """How often each photo, each person and, if any are listed, each kind of pair may be drawn."""
+
+    photos: Numbers
+    people: Numbers
+    kinds: Numbers | None = None  # sorted; a pair of any other kind is not drawn
+    per_kind: Numbers | None = None
+
+    @property
+    def capacity(self) -> Numbers:
+        limits = (self.photos, self.people, self.per_kind)
+        return np.concatenate([limit for limit in limits if limit is not None], dtype=np.int64)
 
 
 def draw_forms(binned: Binned, forms: int, rng: np.random.Generator, separate_people: bool) -> list[Draw]:
@@ -50,10 +66,11 @@ def draw_forms(binned: Binned, forms: int, rng: np.random.Generator, separate_pe
 
 
 def _plans(binned: Binned, shares: int) -> Iterator[_Plan]:
+    """`shares` is how many forms the people must be divided among."""
     person = binned.labels.person
     least = math.ceil(PAIRS * shares / len(np.unique(person[binned.pairs.left[binned.same.pair]])))
     caps = (least, least + 1, 2 * least + 1, _ANY)
-    if person.max() + 1 >= 3 * PAIRS * shares:
+    if binned.labels.people >= 3 * PAIRS * shares:
         yield _Plan(1, 1, "people")
     if len(person) >= 4 * PAIRS:
         yield from (_Plan(1, cap, "photos") for cap in caps[:2])
@@ -66,8 +83,7 @@ def _plans(binned: Binned, shares: int) -> Iterator[_Plan]:
 class _Drawer:
     def __init__(self, binned: Binned, plan: _Plan, rng: np.random.Generator) -> None:
         self._binned, self._plan, self._rng = binned, plan, rng
-        self._person = binned.labels.person
-        self._people = int(self._person.max()) + 1
+        self._person, self._people = binned.labels.person, binned.labels.people
 
     def forms(self, count: int, separate_people: bool, share_out: bool) -> list[Draw] | None:
         """`share_out` deals the people to the forms beforehand, lest the first form take them all."""
@@ -83,55 +99,63 @@ class _Drawer:
             free[np.isin(self._person, self._person[used]) if separate_people else used] = False
         return draws
 
-    def _form(self, free: NDArray[np.bool_]) -> Draw | None:
+    def _form(self, free: Mask) -> Draw | None:
         plan, binned = self._plan, self._binned
-        same = self._choose(binned.same, free * plan.photo_cap, np.full(self._people, plan.person_cap))
+        same = self._choose(
+            binned.same, _Limits(free * plan.photo_cap, np.full(self._people, plan.person_cap))
+        )
         if same is None:
             return None
-        left, right = _ends(binned, binned.same, same.ravel())
+        limits = self._mirroring(same, free)
+        different = self._choose(binned.different, limits)
+        if different is None:
+            return None
+        return Draw(same, different, mirrored=not plan.slack, balanced=limits.kinds is not None)
+
+    def _mirroring(self, same: Indices, free: Mask) -> _Limits:
+        """The limits under which the different pairs mirror these same pairs."""
+        plan, binned = self._plan, self._binned
+        left, right = binned.sides(binned.same, same.ravel())
         shown = np.bincount(np.r_[left, right], minlength=len(free))
-        people = 2 * np.bincount(self._person[left], minlength=self._people)
         photos = free * ((shown == 0) if plan.fresh else shown + plan.slack)
+        people = 2 * np.bincount(self._person[left], minlength=self._people)
         if plan.fresh == "people":
             people = (people == 0).astype(np.int64)
         elif plan.slack:
             people = people + plan.slack
         elif not plan.fresh:  # the photos settle it, and a second limit only hinders the search
             people = people * _ANY
-        kinds, counts = np.unique(binned.labels.kind(left, right), return_counts=True)
-        quotas = (kinds, counts) if plan.slack < _ANY else None
-        different = self._choose(binned.different, photos, people, quotas)
-        return None if different is None else Draw(same, different, not plan.slack, quotas is not None)
+        if plan.slack == _ANY:
+            return _Limits(photos, people)
+        return _Limits(photos, people, *np.unique(binned.labels.kind(left, right), return_counts=True))
 
-    def _choose(
-        self, pool: Pool, photos: Numbers, people: Numbers, quotas: tuple[Numbers, Numbers] | None = None
-    ) -> Indices | None:
-        """`photos` and `people` say how often each may be drawn, and `quotas` each kind of pair."""
-        allowed = (photos > 0) & (people[self._person] > 0)
-        shortlists: list[Indices] = []
-        needs: list[Numbers] = []
-        for members in pool.bins:
-            left, right = _ends(self._binned, pool, members)
-            keep = allowed[left] & allowed[right]
-            if quotas:
-                keep[keep] = np.isin(self._binned.labels.kind(left[keep], right[keep]), quotas[0])
-            shortlists.append(self._shortlist(pool, members[keep]))
-            left, right = _ends(self._binned, pool, shortlists[-1])
-            sides = (left,) if pool is self._binned.same else (left, right)
-            need: list[Indices | Numbers] = [
-                left,
-                right,
-                *(len(photos) + self._person[side] for side in sides),
-            ]
-            if quotas:
-                kind = np.searchsorted(quotas[0], self._binned.labels.kind(left, right))
-                need.append(len(photos) + len(people) + kind)
-            needs.append(np.array(need, np.int64))
-        capacity = np.concatenate([photos, people, *(quotas[1:] if quotas else ())]).astype(np.int64)
-        chosen = pack(needs, [pool.disagreement[listed] for listed in shortlists], capacity, self._rng)
+    def _choose(self, pool: Pool, limits: _Limits) -> Indices | None:
+        shortlists = [self._shortlist(pool, self._allowed(pool, members, limits)) for members in pool.bins]
+        needs = [self._needs(pool, listed, limits) for listed in shortlists]
+        chosen = pack(needs, [pool.disagreement[listed] for listed in shortlists], limits.capacity, self._rng)
         if chosen is None:
             return None
         return np.array([listed[picks] for listed, picks in zip(shortlists, chosen, strict=True)], np.int32)
+
+    def _allowed(self, pool: Pool, members: Indices, limits: _Limits) -> Indices:
+        """Those that no limit of 0 rules out."""
+        usable = (limits.photos > 0) & (limits.people[self._person] > 0)
+        left, right = self._binned.sides(pool, members)
+        keep = usable[left] & usable[right]
+        if limits.kinds is not None:
+            keep[keep] = np.isin(self._binned.labels.kind(left[keep], right[keep]), limits.kinds)
+        return members[keep]
+
+    def _needs(self, pool: Pool, members: Indices, limits: _Limits) -> Numbers:
+        """A column for each pair, of the places in `limits.capacity` that it takes one from."""
+        left, right = self._binned.sides(pool, members)
+        first_person, first_kind = len(limits.photos), len(limits.photos) + len(limits.people)
+        needs: list[Indices | Numbers] = [left, right, first_person + self._person[left]]
+        if pool is self._binned.different:
+            needs.append(first_person + self._person[right])
+        if limits.kinds is not None:
+            needs.append(first_kind + np.searchsorted(limits.kinds, self._binned.labels.kind(left, right)))
+        return np.array(needs, np.int64)
 
     def _shortlist(self, pool: Pool, members: Indices) -> Indices:
         """The best-agreeing pairs, and as many at random, since the best may share a few photos."""
@@ -144,12 +168,7 @@ class _Drawer:
         return np.unique(listed)
 
 
-def _ends(binned: Binned, pool: Pool, members: Indices) -> tuple[Indices, Indices]:
-    pair = pool.pair[members]
-    return binned.pairs.left[pair], binned.pairs.right[pair]
-
-
 def photos_in(binned: Binned, draw: Draw) -> Indices:
     """Every photo of a form's test pairs, as often as it is shown."""
     same, different = draw.same.ravel(), draw.different.ravel()
-    return np.concatenate([*_ends(binned, binned.same, same), *_ends(binned, binned.different, different)])
+    return np.concatenate([*binned.sides(binned.same, same), *binned.sides(binned.different, different)])

@@ -30,30 +30,30 @@ def pack(
     levels = np.repeat(np.arange(len(needs)), sizes)
     # A bin is one more place to take from, so that a swap may pass through other bins on its way.
     takes = np.vstack([np.hstack(needs), len(capacity) + levels])
-    left = np.r_[capacity, [PAIRS_PER_ANSWER] * len(needs)]
+    room = np.r_[capacity, [PAIRS_PER_ANSWER] * len(needs)]
     cost = 0.9 * np.concatenate(costs) + _JITTER * rng.random(len(levels))
     barred = np.zeros(len(levels), bool)
     chosen = np.empty(len(needs) * PAIRS_PER_ANSWER, np.int64)
-    weight = np.ones(len(left))
+    weight = np.ones(len(room))
 
     def fill(slot: int, among: slice) -> None:
-        price = (weight * (left <= 0))[takes[:, among]].sum(axis=0) + cost[among]
+        price = (weight * (room <= 0))[takes[:, among]].sum(axis=0) + cost[among]
         chosen[slot] = best = among.start + np.where(barred[among], np.inf, price).argmin()
         barred[best] = True
-        left[takes[:, best]] -= 1
+        room[takes[:, best]] -= 1
 
     starts = np.r_[0, np.cumsum(sizes)]
     for slot, level in enumerate(np.tile(rng.permutation(len(needs)), PAIRS_PER_ANSWER)):
         fill(slot, slice(starts[level], starts[level + 1]))
     for _ in range(_STEPS):
-        overdrawn = (left[takes[:, chosen]] < 0).sum(axis=0)
+        overdrawn = (room[takes[:, chosen]] < 0).sum(axis=0)
         if not overdrawn.any():
             return np.asarray(np.sort(chosen).reshape(len(needs), -1) - starts[:-1, None])
-        weight[left < 0] += _INSISTENCE
+        weight[room < 0] += _INSISTENCE
         slot = int((overdrawn + rng.random(len(chosen))).argmax())
         out = chosen[slot]
-        left[takes[:, out]] += 1
-        barred[out] = len(chosen) < len(levels)
+        room[takes[:, out]] += 1
+        barred[out] = len(chosen) < len(levels)  # it may not come straight back, unless there is no other
         fill(slot, slice(0, len(levels)))
         barred[out] = chosen[slot] == out
     return None
@@ -63,5 +63,7 @@ def _plainly_impossible(needs: Sequence[Numbers], capacity: Numbers) -> bool:
     if min(need.shape[1] for need in needs) < PAIRS_PER_ANSWER:
         return True
     every, wanted = np.hstack(needs), len(needs) * PAIRS_PER_ANSWER
-    parts = (every[:2], *every[2:])  # the two photos share their places
-    return any(capacity[np.unique(part)].sum() < wanted * part.ndim for part in parts)
+    photos, others = every[:2], every[2:]  # the two photos share their places
+    if capacity[np.unique(photos)].sum() < 2 * wanted:
+        return True
+    return any(capacity[np.unique(places)].sum() < wanted for places in others)

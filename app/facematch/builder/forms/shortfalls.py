@@ -37,7 +37,7 @@ def reuse_error(binned: Binned, forms: int, separate_people: bool) -> UserError:
     apart = f", and no {'person' if separate_people else 'photo'} in two forms" if forms > 1 else ""
     return UserError(
         "Every bin has enough pairs, but no draw was found with the same genders, looks and photos in "
-        f"both answers{apart}. The photos show {binned.labels.person.max() + 1:,} "
+        f"both answers{apart}. The photos show {binned.labels.people:,} "
         f"people; bin {sizes.index(min(sizes)) + 1} has the least choice, with {min(sizes)} same pairs. "
         f"Add people{', make fewer forms' if forms > 1 else ''} or try another --seed."
     )

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
+from facematch.builder.pair_scores import Floats
 from facematch.builder.scoring import faces
-from facematch.builder.scoring.networks import Vector, embed
+from facematch.builder.scoring.networks import embed
 from facematch.builder.scoring.scorers import Scorer
 from facematch.errors import UserError
 
@@ -26,8 +27,8 @@ _MAX_WORKERS = 61  # the most that Windows allows
 class Embedded:
     picture: Path  # in the cache
     turn: float
-    fingerprint: Vector
-    vectors: list[Vector]  # one for each scorer
+    fingerprint: Floats
+    vectors: list[Floats]  # one for each scorer
 
 
 def core_count() -> int:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from facematch.builder.pair_scores import Floats
 from facematch.builder.scoring.extra import dlib_weights
 from facematch.errors import UserError
 from facematch.materials.images import JPEG_QUALITY, to_stored_jpeg
@@ -124,7 +125,7 @@ def aligned(
     return image.transform(size, Image.Transform.AFFINE, matrix, resampling, fillcolor=fill)
 
 
-def fingerprint(face: Face) -> NDArray[np.float32]:
+def fingerprint(face: Face) -> Floats:
     """A tiny picture of the face, scaled so that the dot product of two is their correlation."""
     grey = face.image.convert("L")
     large = aligned(grey, eyes_and_nose(face.landmarks), _THUMBNAIL * 2, (64, 64))

@@ -1,4 +1,4 @@
-"""From photos to scored pairs."""
+"""Scoring pairs of photos with face-recognition models."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -62,7 +62,7 @@ def score_photos(
     _check_pairs(list(kept), left_out)
     embeddings = {s.name: np.array([one.vectors[n] for one in kept.values()]) for n, s in enumerate(found)}
     pairs = all_pairs(list(kept), embeddings)
-    areas = dict(zip(embeddings, areas_under_curve(pairs), strict=True))
+    areas = areas_under_curve(pairs)
     if broken := [f"{name}: AUC {area:.3f}" for name, area in areas.items() if area < MIN_AUC]:
         raise ProblemsError(
             f"A scorer needs an AUC of {MIN_AUC} on these photos (chance is 0.5). Check the description of "

@@ -1,75 +1,95 @@
-"""The table of raw scores: left, right, then a column for each algorithm."""
+"""Taking scores from a table: left, right, then a column for each algorithm."""
 
-import csv
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
+from hashlib import file_digest
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from facematch.builder.built import as_text
-from facematch.builder.forms.binning import is_same
-from facematch.builder.pair_scores import PairScores
-from facematch.builder.photos import Photo
+from facematch.builder.collection import Collection
+from facematch.builder.pair_scores import Indices, Mask, PairScores, ScoredPhotos, is_same
 from facematch.builder.scoring.similarity import areas_under_curve
 from facematch.errors import UserError
 from facematch.materials import cells
-from facematch.materials.sources import Source
 from facematch.materials.tables import Table, column_key, read_table
 
 MIN_AUC = 0.6
+_SIDES = ("left", "right")
 _NOT_SCORES = {"", "left", "right", "same", "item", "unnamed:0"}
 _FIRST_ROWS = 1000
 _LEAST_PERCENT = 10  # the best pair of a 0-100 column scores more than this
+_AS_GIVEN = "The scores came from a table. The photos are used as they are: not cropped, greyed or checked."
 
 
-def read_scores(path: Path, photos: Sequence[Photo], source: Source) -> tuple[PairScores, list[str]]:
-    """The scored same-gender pairs among `photos`, and notes on the rows that were passed over."""
-    table = read_table(path, ("left", "right"))
-    others = [name for name in table.columns.names if column_key(name) not in _NOT_SCORES]
-    first = list(islice(read_table(path, ("left", "right")), _FIRST_ROWS))
-    names = [name for name in others if not first or any(row[name][-1:].isdigit() for row in first)]
-    if not names:
-        raise UserError(f"{table.name} needs a column of scores for each algorithm, beside left and right")
-    photos = sorted(photos)
-    found, values, skipped = _read_rows(table, names, photos, source)
+class _Rows(NamedTuple):
+    left: Indices  # the earlier of the two photos
+    right: Indices
+    numbers: Indices  # of the rows in the file
+    values: NDArray[np.float64]  # rows by algorithms
+
+    def at(self, places: NDArray[np.intp]) -> "_Rows":
+        return _Rows(self.left[places], self.right[places], self.numbers[places], self.values[places])
+
+
+def score_by_table(collection: Collection, path: Path) -> ScoredPhotos:
+    """The table's same-gender pairs among the photos, with notes on what was passed over."""
+    table = read_table(path, _SIDES)
+    algorithms, unused = _score_columns(read_table(path, _SIDES))
+    found, skipped = _read_rows(table, algorithms, collection)
     notes = [f"{table.name}: passed over {count:,} rows {why}." for why, count in skipped.items()]
-    notes += [
-        f"{table.name}: column {name} is unused; its first rows hold no number."
-        for name in others
-        if name not in names
-    ]
-    if not len(found):
+    notes += [f"{table.name}: column {name} is unused; its first rows hold no number." for name in unused]
+    if not len(found.left):
         raise UserError(" ".join([f"{table.name} has no usable pair.", *notes]))
-    order = np.lexsort((found[:, 1], found[:, 0]))
-    found, values = found[order], values[order]
-    again = (found[1:, :2] == found[:-1, :2]).all(axis=1)
-    for at in np.flatnonzero(again & (values[1:] != values[:-1]).any(axis=1))[:1]:
-        raise UserError(
-            f"{table.name}, row {found[at + 1, 2]}: row {found[at, 2]} gives this pair other scores; keep one"
-        )
-    left, right, rows = np.ascontiguousarray(found[np.r_[True, ~again]].T)
-    values = values[np.r_[True, ~again]]
-    pairs = PairScores(photos, names, left, right, np.empty(values.T.shape, np.float32))
+    found = _each_pair_once(table.name, found)
+
+    scores = np.empty((len(algorithms), len(found.left)), np.float32)
+    pairs = PairScores(collection.photos, algorithms, found.left, found.right, scores)
     same = is_same(pairs)
-    for name, given, scores in zip(names, values.T, pairs.scores, strict=True):
-        scores[:] = given / _scale(table.name, name, given, same, rows)
-    for name, area in zip(names, areas(pairs), strict=True):
-        if area is not None and area < MIN_AUC:
+    for at, (name, given) in enumerate(zip(algorithms, found.values.T, strict=True)):
+        scores[at] = given / _scale(table.name, name, given, same, found.numbers)
+    areas = areas_under_curve(pairs)
+    for name, area in areas.items():
+        if area < MIN_AUC:
             raise UserError(
                 f"{table.name}, column {name}: same pairs do not score higher than different ones (AUC "
                 f"{area:.2f}). Turn a distance into a similarity, or remove the column."
             )
-    return pairs, notes
+    with path.open("rb") as file:
+        origin = {"table": path.name, "sha256": file_digest(file, "sha256").hexdigest()}
+    scorers = [{"name": name, **origin, "auc": areas.get(name)} for name in algorithms]
+    return ScoredPhotos(pairs, collection.source, collection.left_out, scorers, [_AS_GIVEN], notes)
 
 
-def _read_rows(
-    table: Table, names: Sequence[str], photos: Sequence[Photo], source: Source
-) -> tuple[NDArray[np.int32], NDArray[np.float64], Counter[str]]:
+def _score_columns(table: Table) -> tuple[list[str], list[str]]:
+    """The further columns whose first rows hold a number, and those whose do not. It uses up those rows."""
+    further = [name for name in table.columns.names if column_key(name) not in _NOT_SCORES]
+    first = list(islice(table, _FIRST_ROWS))
+    numeric = [name for name in further if not first or any(row[name][-1:].isdigit() for row in first)]
+    if not numeric:
+        raise UserError(f"{table.name} needs a column of scores for each algorithm, beside left and right")
+    return numeric, [name for name in further if name not in numeric]
+
+
+def _each_pair_once(file: str, rows: _Rows) -> _Rows:
+    """In order of their photos. A pair may stand twice only with the same scores."""
+    rows = rows.at(np.lexsort((rows.right, rows.left)))
+    again = (rows.left[1:] == rows.left[:-1]) & (rows.right[1:] == rows.right[:-1])
+    clashes = np.flatnonzero(again & (rows.values[1:] != rows.values[:-1]).any(axis=1))
+    if clashes.size:
+        earlier, later = rows.numbers[clashes[0] : clashes[0] + 2]
+        raise UserError(f"{file}, row {later}: row {earlier} gives this pair other scores; keep one")
+    return rows.at(np.flatnonzero(np.r_[True, ~again]))
+
+
+def _read_rows(table: Table, names: Sequence[str], collection: Collection) -> tuple[_Rows, Counter[str]]:
+    """The usable rows, and how many were passed over for each reason."""
+    photos, source = collection.photos, collection.source
     places = {photo.file: at for at, photo in enumerate(photos)}
 
     @cache
@@ -95,7 +115,8 @@ def _read_rows(
         else:
             found.extend((left, right, row.number))
             values.extend(scores)
-    return np.asarray(found, np.int32).reshape(-1, 3), np.asarray(values).reshape(-1, len(names)), skipped
+    lefts, rights, numbers = np.asarray(found, np.int32).reshape(-1, 3).T
+    return _Rows(lefts, rights, numbers, np.asarray(values).reshape(-1, len(names))), skipped
 
 
 def _score(text: str) -> float | None:
@@ -105,9 +126,7 @@ def _score(text: str) -> float | None:
     return value
 
 
-def _scale(
-    file: str, name: str, given: NDArray[np.float64], same: NDArray[np.bool_], rows: NDArray[np.int32]
-) -> int:
+def _scale(file: str, name: str, given: NDArray[np.float64], same: Mask, rows: Indices) -> int:
     """One slip must not shrink a 0-1 column a hundredfold, so most same pairs have to bear it out."""
     if given.max() <= 1:
         return 1
@@ -117,20 +136,3 @@ def _scale(
         f"{file}, row {rows[given.argmax()]}, column {name}: {given.max():g} is above 1, but the column does "
         "not look like one from 0 to 100. Correct the value, or rescale the column to run from 0 to 1."
     )
-
-
-def areas(pairs: PairScores) -> Sequence[float | None]:
-    """Each algorithm's AUC, which needs pairs of both answers."""
-    same = is_same(pairs)
-    return areas_under_curve(pairs) if same.any() and not same.all() else [None] * len(pairs.algorithms)
-
-
-def write_scores(path: Path, pairs: PairScores, which: Iterable[int]) -> None:
-    """With every digit, so that reading them back gives the same forms."""
-    files = [as_text(photo.file) for photo in pairs.photos]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["left", "right", *map(as_text, pairs.algorithms)])
-        writer.writerows(
-            (files[pairs.left[at]], files[pairs.right[at]], *pairs.scores[:, at]) for at in which
-        )

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from facematch.builder.pair_scores import Floats
 from facematch.builder.scoring.faces import Face, aligned, eyes_and_nose
 from facematch.builder.scoring.scorers import Scorer
 from facematch.errors import UserError
 
-Vector = NDArray[np.float32]
 # ArcFace's eye centres at 112 pixels, with the base of the nose in place of its tip.
 _ARCFACE = ((38.29, 51.70), (73.53, 51.50), (56.0, 78.0))
 
 
-def embed(scorer: Scorer, face: Face) -> Vector:
+def embed(scorer: Scorer, face: Face) -> Floats:
     """A vector of length 1."""
     pixels = network_input(scorer, face)
     try:

@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from facematch.builder.pair_scores import PairScores
+from facematch.builder.pair_scores import Floats, PairScores, is_same
 from facematch.builder.photos import Photo
 
-Floats = NDArray[np.float32]
 DUPLICATE_CORRELATION = 0.99  # resaved copies lie above this; a neutral and a faintly smiling photo, below
 _ROWS = 256  # compared at a time, so that no square matrix is held
-_PAIRS = 1_000_000
 
 
 def unit_score(cosine: Floats) -> Floats:
@@ -47,21 +44,26 @@ def all_pairs(photos: Sequence[Photo], embeddings: dict[str, Floats]) -> PairSco
     for group in groups:
         rows = zip(*(_later_products(vectors[group]) for vectors in embeddings.values()), strict=True)
         for place, cosines in enumerate(rows):
-            span = slice(start, start := start + len(group) - place - 1)
-            left[span], right[span] = group[place], group[place + 1 :]
+            later = group[place + 1 :]
+            span = slice(start, start + len(later))
+            left[span], right[span] = group[place], later
             scores[:, span] = unit_score(np.array(cosines))
+            start = span.stop
     return PairScores(photos, list(embeddings), left, right, scores)
 
 
-def areas_under_curve(pairs: PairScores) -> list[float]:
-    """For each algorithm, the chance that a same pair outscores a different one, with ties counting half."""
-    people = np.unique([photo.identity for photo in pairs.photos], return_inverse=True)[1]
-    spans = [slice(start, start + _PAIRS) for start in range(0, len(pairs.left), _PAIRS)]
-    same = np.concatenate([people[pairs.left[span]] == people[pairs.right[span]] for span in spans])
-    areas = []
-    for scores in pairs.scores:
+def areas_under_curve(pairs: PairScores) -> dict[str, float]:
+    """For each algorithm, the chance that a same pair outscores a different one, with ties counting half.
+
+    Empty without pairs of both answers.
+    """
+    same = is_same(pairs)
+    if same.all() or not same.any():
+        return {}
+    areas = {}
+    for name, scores in zip(pairs.algorithms, pairs.scores, strict=True):
         signal, noise = np.sort(scores[same]), scores[~same]
         noise.sort()
         doubled_wins = noise.searchsorted(signal, "left").sum() + noise.searchsorted(signal, "right").sum()
-        areas.append(int(doubled_wins) / (2 * len(signal) * len(noise)))
+        areas[name] = int(doubled_wins) / (2 * len(signal) * len(noise))
     return areas
