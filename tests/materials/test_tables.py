@@ -158,7 +158,30 @@ def test_a_truncated_workbook_is_refused(file):
         read(file)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
-def test_zero_bytes_do_not_hide_a_table(file, encoding):
-    stray = "\0" if encoding == "utf-8" else ""
-    assert read(file, f"id,zone type,note\na,b,c{stray}\n", encoding) == [(2, "a", "b")]
+def test_a_stray_zero_byte_does_not_hide_a_table(file):
+    assert read(file, "id,zone type,note\na,b,c\0\n") == [(2, "a", "b")]
+
+
+@pytest.mark.parametrize("name", ["a", "José"])
+def test_utf16_without_its_mark_is_refused_and_not_misread(file, name):
+    with pytest.raises(UserError, match="save it as CSV UTF-8"):
+        read(file, f"id,zone type\n{name},b\n", "utf-16-le")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_long_utf16_file_is_read_in_either_byte_order(file, encoding):
+    assert read(file, "\ufeffid,zone type\n" + "é,b\n" * 50_000, encoding)[-1] == (50_001, "é", "b")
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(
+        st.sampled_from(["José", "Müller", "£5", "é", "ü", "Zoë", "Søren", "it\u2019s", "€1"]), min_size=1
+    ),
+    st.sampled_from(["", "# Étude\r\n", "***\r\n"]),
+    st.sampled_from(["cp1252", "utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_a_small_table_keeps_its_accents_however_excel_saved_it(tmp_path_factory, names, title, encoding):
+    text = f'{title}"id",zone type\r\n' + "".join(f"{name},1\r\n" for name in names)
+    rows = read(tmp_path_factory.getbasetemp() / "accents.csv", text, encoding)
+    assert [name for _, name, _ in rows] == names

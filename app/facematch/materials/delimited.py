@@ -3,13 +3,13 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import partial
 from io import BufferedReader
 from itertools import chain
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from facematch.errors import UserError
+from facematch.materials.decoding import decode, is_text
 
 SEPARATORS = ",;\t|"
 MAX_RECORD_CHARACTERS = 4_000_000
@@ -22,14 +22,10 @@ csv.field_size_limit(MAX_RECORD_CHARACTERS)
 def readings(path: Path, name: str) -> Iterator[Iterator[list[str]]]:
     """The file's records under each separator that it might use."""
     with path.open("rb") as file:
-        sample = _sample(file)
-    # Left to guess, charset-normalizer can take a short UTF-8 file for Big5, even one with a BOM.
-    is_wide = sample.count(0) * 4 > len(sample)  # UTF-16 without a BOM also passes for UTF-8
-    is_utf8 = not is_wide and sample.decode(errors="ignore").encode() == sample
-    match = None if is_utf8 else from_bytes(sample, threshold=1).best()
-    if not is_utf8 and (match is None or "\0" in str(match)):
-        raise UserError(f"{name} is not a table; save it as CSV or XLSX")
-    encoding = match.encoding if match else "utf-8-sig"
+        match = decode(_sample(file))
+    if match is None or not is_text(str(match)):
+        raise UserError(f"{name} is not a table in a known encoding; save it as CSV UTF-8 or XLSX")
+    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding  # which drops a byte-order mark
     with path.open(encoding=encoding, errors="replace") as text:
         declared = _DECLARATION.match(text.read(6))
     for separator in declared[1] if declared else SEPARATORS:
@@ -40,7 +36,7 @@ def _sample(file: BufferedReader) -> bytes:
     """The first stretch of whole lines that is not ASCII, since only such a one shows the encoding."""
     first = b""
     while stretch := file.read(_SAMPLE_BYTES) + file.readline(MAX_RECORD_CHARACTERS):
-        if file.peek(1)[:1] == b"\0":  # the other half of a UTF-16 line end
+        if len(stretch) % 2 and file.peek(1)[:1] == b"\0":  # the other half of a UTF-16 line end
             stretch += file.read(1)
         if not stretch.isascii():
             return stretch
@@ -49,31 +45,43 @@ def _sample(file: BufferedReader) -> bytes:
 
 
 def _records(path: Path, name: str, encoding: str, separator: str) -> Iterator[list[str]]:
-    record_lines: list[str] = []
     number = 1
-
-    def lines() -> Iterator[str]:
-        size = 0
-        # The extra line makes a quote left open on the last line span two, like any other.
-        for line in chain(iter(lambda: file.readline(MAX_RECORD_CHARACTERS + 1), ""), "\n"):
-            size = size + len(line) if record_lines else len(line)
-            if size > MAX_RECORD_CHARACTERS:
-                raise csv.Error
-            record_lines.append(line)
-            yield line
-
     with path.open(encoding=encoding, newline="") as file:
+        lines = iter(partial(file.readline, MAX_RECORD_CHARACTERS + 1), "")
         try:
-            for record in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
-                # Lenient parsing forgives padding after a quote, but lets an open quote swallow rows.
-                if len(record_lines) > 1:
-                    next(csv.reader(record_lines, delimiter=separator, skipinitialspace=True, strict=True))
-                record_lines.clear()
-                yield record
+            for line in lines:
+                if len(line) > MAX_RECORD_CHARACTERS:
+                    raise UserError(
+                        f"{name}, row {number}: the row is longer than {MAX_RECORD_CHARACTERS:,} characters"
+                    )
+                if '"' in line:
+                    yield _quoted_record(line, lines, separator)
+                else:  # most lines of a large export, and much quicker than the csv module
+                    yield line.rstrip("\r\n").split(separator)
                 number += 1
         except csv.Error:
-            too_long = f"the row is longer than {MAX_RECORD_CHARACTERS:,} characters"
-            cause = 'a quote (") is opened and not closed' if record_lines else too_long
-            raise UserError(f"{name}, row {number}: {cause}") from None
+            raise UserError(f'{name}, row {number}: a quote (") is opened and not closed') from None
         except UnicodeError:
             raise UserError(f"{name} mixes text encodings after row {number - 1}; save it as UTF-8") from None
+
+
+def _quoted_record(first: str, rest: Iterator[str], separator: str) -> list[str]:
+    """The record that begins with the line `first`, taking from `rest` any lines that its quotes span."""
+    taken = [first]
+
+    def lines() -> Iterator[str]:
+        yield first
+        size = len(first)
+        # The extra line makes a quote left open on the last line span two, like any other.
+        for line in chain(rest, "\n"):
+            size += len(line)
+            if size > MAX_RECORD_CHARACTERS:
+                raise csv.Error
+            taken.append(line)
+            yield line
+
+    record = next(csv.reader(lines(), delimiter=separator, skipinitialspace=True))
+    # Lenient parsing forgives padding after a quote, but lets an open quote swallow rows.
+    if len(taken) > 1:
+        next(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
+    return record

@@ -53,15 +53,18 @@ class Table:
         self.columns = columns
         self.header_row = header_row
         self._records = records
+        self._indexes: dict[str, int | None] = {}
 
     def index(self, column: str) -> int | None:
         """The column's place in `Row.cells`. A repeated name is an error only if it is asked for."""
-        places = self.columns.places(column)
-        if len(places) > 1:
-            raise UserError(
-                f"{self.name}, row {self.header_row}: {len(places)} columns are named {column}; keep one"
-            )
-        return places[0] if places else None
+        if column not in self._indexes:  # asked for every cell that is read
+            places = self.columns.places(column)
+            if len(places) > 1:
+                raise UserError(
+                    f"{self.name}, row {self.header_row}: {len(places)} columns are named {column}; keep one"
+                )
+            self._indexes[column] = places[0] if places else None
+        return self._indexes[column]
 
     def require(self, *columns: str) -> None:
         missing = [column for column in columns if self.index(column) is None]

@@ -5,10 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from charset_normalizer import from_bytes
-
 from facematch.errors import UserError
 from facematch.materials import cells
+from facematch.materials.decoding import WESTERN, decode, is_text
 from facematch.materials.drafts import Draft, refusal
 from facematch.materials.loaded import Loaded
 from facematch.materials.pasted_list import Statement, find_statements
@@ -63,9 +62,9 @@ def read_wording(
 def read_wording_file(path: Path, *, scale: Scale | None, status: Status) -> Loaded:
     if path.stat().st_size > 4 * MAX_CHARACTERS:
         raise UserError(f"{path.name} {_TOO_LONG}")
-    decoded = from_bytes(path.read_bytes()).best()
+    decoded = decode(path.read_bytes())
     # So little text cannot tell legacy encodings apart, and participants would see wrong letters.
-    if decoded is None or not decoded.encoding.startswith(("utf", "ascii")):
+    if decoded is None or decoded.encoding == WESTERN or not is_text(str(decoded)):
         raise UserError(f"{path.name} is not UTF-8 text; save it as UTF-8, or paste it in the console")
     return read_wording(str(decoded), name=path.name, scale=scale, status=status)
 
