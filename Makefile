@@ -8,6 +8,9 @@ BENCHMARKS ?= adaptive adaptive_wait exposure first_trial save_cost load scoring
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 WITH_NODE := scripts/with-node $(VENV)
 
+# Or each of the many servers that tests and benchmarks start would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo test lint format docs bench pins
 .NOTPARALLEL:
 

@@ -1,11 +1,12 @@
 import csv
 import io
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facematch.output.sheets import Sheet, csv_chunks
+from facematch.output.sheets import Sheet, csv_chunks, iso_time
 from facematch.tasks.contract import Column
 
 
@@ -30,3 +31,18 @@ def test_values_are_spelt_for_r_and_excel():
     assert round_trip("text", ["-3"]) == ["-3"]
     assert round_trip("boolean", [True, False, None]) == ["true", "false", ""]
     assert round_trip("time", [86400.25]) == ["1970-01-02T00:00:00.250Z"]
+
+
+@given(st.floats(0, 4e9))
+def test_a_time_is_spelt_as_the_standard_library_spells_it(seconds):
+    spelt = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    assert iso_time(seconds) == spelt
+
+
+@given(
+    st.lists(st.tuples(st.none() | st.integers(), st.none() | st.from_regex(r'a[a,"\r\n ]*', fullmatch=True)))
+)
+def test_a_table_is_spelt_as_the_standard_library_spells_it(rows):
+    columns = [Column("n", "integer", "", ""), Column("a,b", "text", "", "")]
+    csv.writer(expected := io.StringIO()).writerows([("n", "a,b"), *rows])
+    assert "".join(csv_chunks(Sheet("t", columns, rows))) == expected.getvalue()

@@ -7,6 +7,7 @@ import click
 
 from facematch.cli.common import FOLDER, Command, note, open_database, source_option, with_progress
 from facematch.errors import UserError
+from facematch.garbage import collect_rarely
 
 if TYPE_CHECKING:
     from facematch.studies.study import Source
@@ -87,6 +88,7 @@ def export(
         raise UserError(
             f"{out} holds {', '.join(stale)} from an earlier export. Delete it, or choose another --out."
         )
+    collect_rarely()
     with open_download(open_database(), study, source, names) as download:
         write_files(download.files, out)
     note(download.notes)

@@ -1,6 +1,7 @@
 """trials.csv and answers.csv, a row for each response, read a sitting at a time to keep memory flat."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, cast
 
 from sqlalchemy import Connection, bindparam, select
@@ -90,21 +91,28 @@ def _answered(
 def trials_sheet(reader: ResultReader, results: Iterable[Result]) -> Sheet:
     closing = provenance(reader)
 
+    items = {setup.hash: setup.task.items for setup in reader.setups}
+
+    @cache
+    def describe(setup_hash: str, name: str, response: str) -> tuple[Value, ...]:
+        item = items[setup_hash][name]
+        about = item.name, item.kind, item.block, item.bin, item.similarity, _IS_SAME.get(item.key), item.key
+        return *about, item.is_correct(response)
+
     def rows() -> Iterator[tuple[Value, ...]]:
         for result, setup, stored_rows in _answered(reader.connection, results, forms=False):
-            opening, items = (*who(result), setup.test.name), setup.task.items
-            for position, (name, *stored) in enumerate(stored_rows, 1):
-                item = items[name]
-                correct = item.is_correct(stored[0])
-                described = (
-                    item.name,
-                    item.kind,
-                    item.block,
-                    item.bin,
-                    item.similarity,
-                    _IS_SAME.get(item.key),
+            code, wave = who(result)
+            test = setup.test.name
+            for position, stored in enumerate(stored_rows, 1):
+                yield (
+                    code,
+                    wave,
+                    test,
+                    position,
+                    *describe(setup.hash, stored[0], stored[1]),
+                    *stored[1:],
+                    *closing,
                 )
-                yield (*opening, position, *described, item.key, correct, *stored, *closing)
 
     return Sheet("trials", [*WHO, *TRIAL_COLUMNS, *PROVENANCE], rows())
 

@@ -13,6 +13,7 @@ from typing import cast
 from sqlalchemy import URL
 
 from facematch.errors import UserError
+from facematch.garbage import collect_rarely
 from facematch.store.database import Database
 from facematch.studies.access.audit import actor
 
@@ -59,6 +60,7 @@ def run_apart(database: Database, job: Job) -> Generator[bytes, None, None]:
 
 
 def _work(url: URL, folder: Path, user: str | None, job: Job, sender: Connection) -> None:
+    collect_rarely()
     actor.set(user)
     with closing(Database(url, folder)) as database, suppress(BrokenPipeError):
         try:

@@ -1,6 +1,5 @@
 """Running the application: under gunicorn, or waitress on Windows."""
 
-import gc
 import socket
 import struct
 import sys
@@ -9,6 +8,7 @@ from collections.abc import Callable
 from flask import Flask
 
 from facematch.errors import UserError
+from facematch.garbage import collect_rarely
 from facematch.web.apart import keep_to_one_core
 
 # A slow client occupies a thread for as long as it takes. Threads start only when all are occupied.
@@ -79,7 +79,7 @@ def _serve_with_gunicorn(make_app: Callable[[], Flask], listener: socket.socket,
             if workers == 1:
                 keep_to_one_core(port)  # Servers on consecutive ports take different cores.
             app = make_app()
-            gc.freeze()  # Or each full collection would pause everyone to look through the libraries.
+            collect_rarely()
             return app
 
     Server().run()

@@ -1,0 +1,29 @@
+import time
+
+from facematch.studies.review import results
+from facematch.studies.review.rulings import override
+from facematch.studies.review.standings import load_standings
+from tests.support.designs import entry
+
+
+def test_people_read_a_few_at_a_time_are_judged_as_they_are_all_at_once(lab, monkeypatch, tmp_path):
+    tests = [entry(lab, "cfmt"), entry(lab, "aq50", waves=[1])]
+    later = [{"exits": {"finished": "SECOND"}}]
+    study = lab.open_study(tests, later_waves=later, rules={"cfmt_sds": 0.5, "aq50_total": 22})
+    lab.run("simulate", study.name, "-n", 14, "--seed", 1)
+    last = lab.export(study, "simulated")["participants"][-1]["participant"]
+    override(lab.database, study.name, last, 2, "excluded", "By hand")
+    (tmp_path / "scores.csv").write_text(f"participant,pi20_total\n{last},80\n")
+    lab.run("attach", study.name, tmp_path / "scores.csv", "--source", "simulated")
+
+    monkeypatch.setattr(results, "PEOPLE_AT_ONCE", 3)  # too few to set a cut-off by themselves
+    with lab.database.read() as connection:
+        whole = load_standings(connection, study, "simulated", time.time())
+        batched = results.load_results(lab.database, connection, study, "simulated", time.time())
+
+    assert [(r.sitting.id, r.verdict) for r in batched.rows] == [
+        (r.sitting_id, r.verdict) for r in whole.rows
+    ]
+    assert (batched.notes, batched.attached) == (whole.notes, ["pi20_total"])
+    reasons = {(row.wave, reason) for row in whole.rows for reason in row.verdict.reasons}
+    assert reasons >= {(1, "cfmt"), (2, "cfmt"), (2, "aq50"), (1, "pi20"), (2, "manual")}
