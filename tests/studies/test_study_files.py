@@ -72,6 +72,16 @@ def test_live_data_freezes_what_participants_do_but_not_words_codes_or_rules(lab
     assert lab.save(edited).version.number == 2
 
 
+@pytest.mark.parametrize("reworded", [0, 1])
+def test_live_data_freezes_each_of_two_sets_of_own_questions(any_lab, any_client, reworded):
+    questions = [{"name": name, "text": "How old?", "type": "number"} for name in ("you", "computer")]
+    file = any_lab.study_file([{"test": "questions", "settings": {"questions": [q]}} for q in questions])
+    Bot(any_client, prolific_link(set_open(any_lab.database, any_lab.save(file).name, True)))
+    questions[reworded]["text"] = "How heavy?"
+    with pytest.raises(UserError, match="settings of questions"):
+        any_lab.save(file)
+
+
 def test_simulated_sittings_freeze_nothing_and_keep_their_own_design(lab):
     file = lab.study_file()
     list(simulate(lab.database, lab.save(file).name, 1, seed=1))

@@ -14,7 +14,6 @@ from facematch.cli.common import (
     print_table,
     public_address,
 )
-from facematch.errors import UserError
 
 if TYPE_CHECKING:
     from facematch.studies.recruiters import RecruiterKind
@@ -57,12 +56,11 @@ def add(file: Path) -> None:
     """Add the study in FILE, or update the one with its name."""
     from facematch.studies.access.accounts import list_users
     from facematch.studies.access.membership import list_members
-    from facematch.studies.design.editing import launch_problems, save_study
+    from facematch.studies.design.editing import save_study
+    from facematch.studies.design.launching import launch_problems
+    from facematch.studies.study_file import read_study_file
 
-    try:
-        toml = file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{file.name} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+    toml = read_study_file(file)
     database = open_database()
     saved = save_study(database, toml, file.name)
     click.echo(f"Saved {saved.name}, version {saved.version.number}.")
@@ -127,11 +125,11 @@ def links(name: str, participant: str | None) -> None:
     from facematch.studies.review.finding import resume_links
     from facematch.studies.study import get_study
 
-    if not participant:
-        return _print_links(get_study(open_database(), name))
-    for wave, path in resume_links(open_database(), name, participant).items():
-        click.echo(f"Wave {wave}: {public_address()}{path}")
-    return None
+    if participant:
+        for wave, path in resume_links(open_database(), name, participant).items():
+            click.echo(f"Wave {wave}: {public_address()}{path}")
+    else:
+        _print_links(get_study(open_database(), name))
 
 
 @study.command()

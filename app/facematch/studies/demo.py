@@ -6,10 +6,10 @@ from facematch.materials.orl import demo_pairs
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
 from facematch.studies.access.accounts import add_user, list_users, one_time_link
-from facematch.studies.access.membership import add_member, names_of
+from facematch.studies.access.membership import add_member, all_names, names_of
 from facematch.studies.design.editing import save_study, set_open
-from facematch.studies.library import import_materials, list_materials
-from facematch.studies.review.overview import list_studies
+from facematch.studies.library import import_materials
+from facematch.studies.review.overview import count_sittings
 from facematch.studies.study import Study, get_study
 from facematch.studies.taking.simulation import simulate
 
@@ -25,8 +25,6 @@ _MATERIALS = {
     "demo-recognition": demo_recognition,
     "demo-proficiency": demo_proficiency,
 }
-
-
 DEMO_USER = "demo"
 _SIMULATED = 40
 
@@ -44,11 +42,11 @@ def demo_console_link(database: Database, demos: list[Study]) -> str:
 
 def install_demo(database: Database) -> list[Study]:
     """Add what is missing, and leave alone what the user has changed."""
-    imported = {listing.name for listing in list_materials(database)}
+    with database.read() as connection:
+        imported, present = all_names(connection, "materials"), all_names(connection, "study")
     for name, load in _MATERIALS.items():
         if name not in imported:
             import_materials(database, name, load())
-    present = {summary.study.name for summary in list_studies(database)}
     opening = (_FOLDER / "_opening.toml").read_text("utf-8")
     files = sorted(_FOLDER.glob("demo*.toml"), key=lambda file: file.stem)
     for file in files:
@@ -60,6 +58,6 @@ def install_demo(database: Database) -> list[Study]:
 
 def simulate_demo(database: Database) -> None:
     """Give the main demo a report to show, unless it has simulated sittings or has been changed."""
-    for summary in list_studies(database):
-        if summary.study.name == "demo" and summary.study.version.number == 1 and not summary.simulated:
-            list(simulate(database, "demo", _SIMULATED, seed=1, dropout=0.05))
+    study = get_study(database, "demo")
+    if study.version.number == 1 and "simulated" not in count_sittings(database, study):
+        list(simulate(database, study.name, _SIMULATED, seed=1, dropout=0.05))

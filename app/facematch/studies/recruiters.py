@@ -72,11 +72,8 @@ def exit_problem(kind: RecruiterKind, setting: str) -> str | None:
         return None if _CODE.fullmatch(setting) else "must be a code, or an address that starts with https://"
     if address.scheme not in ("http", "https") or not address.hostname or re.search(r"\s", setting):
         return "must be a code, or an address that starts with https:// and holds no spaces"
-    if (
-        kind == "sona"
-        and "credit" in address.path.lower()
-        and not re.search(r"(?i)survey_code=|\{id\}", setting)
-    ):
+    grants_credit = kind == "sona" and "credit" in address.path.lower()
+    if grants_credit and not re.search(r"(?i)survey_code=|\{id\}", setting):
         return "must end in survey_code=XXXX, or SONA cannot tell whom to credit"
     if f".{address.hostname}".endswith(".prolific.co"):
         return "prolific.co no longer works; use app.prolific.com, or just the code"
@@ -85,10 +82,9 @@ def exit_problem(kind: RecruiterKind, setting: str) -> str | None:
 
 def resolve_exit(kind: RecruiterKind, setting: str, recruiter_id: str) -> Exit:
     if not urlsplit(setting).scheme:
-        prolific = kind == "prolific" and setting
-        return Exit(
-            setting, f"https://app.prolific.com/submissions/complete?cc={setting}" if prolific else ""
-        )
+        if kind == "prolific" and setting:
+            return Exit(setting, f"https://app.prolific.com/submissions/complete?cc={setting}")
+        return Exit(setting)
     if kind == "sona":
         setting = re.sub(r"(?i)(?<=[?&]survey_code=)[^&#]*", "{id}", setting)
     code = parse_qs(urlsplit(setting).query).get("cc", [""])[0]

@@ -2,14 +2,14 @@
 
 import re
 import tomllib
-from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from facematch.errors import ProblemsError, UserError
-from facematch.studies.recruiters import Outcome, RecruiterKind, exit_problem, resolve_exit
-from facematch.studies.text import PLACEHOLDER, default_text
+from facematch.studies.recruiters import Outcome, RecruiterKind
+from facematch.studies.study_checks import check_exits, check_order, check_strings
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Settings
 from facematch.tasks.rules.exclusions import CONTROL, Rules
@@ -17,6 +17,7 @@ from facematch.tasks.rules.norms import SampleNorm
 
 PUBLISHED_GROUPS = {CONTROL: False, "dp": True, "sr": False}  # and whether each is exempt
 LARGEST_FILE = 1_000_000
+MOST_WAVES = 21
 DeviceKind = Literal["computer", "tablet", "phone"]
 
 
@@ -76,6 +77,11 @@ class TestEntry(Settings):
             raise ValueError("; ".join(f"settings.{line}" for line in explain(error))) from None
         return self
 
+    def is_in(self, wave: int) -> bool:
+        if self.waves:
+            return wave in self.waves
+        return wave == 1 or not TESTS[self.test].first_wave_only
+
 
 class Group(Settings):
     exempt: bool | None = Field(
@@ -113,7 +119,7 @@ class StudyFile(Settings):
     display: DisplaySettings = DisplaySettings()
     tests: list[TestEntry] = Field(min_length=1, max_length=50)
     groups: dict[Name, Group] = Field({}, max_length=50)
-    later_waves: list[LaterWave] = Field([], max_length=20)
+    later_waves: list[LaterWave] = Field([], max_length=MOST_WAVES - 1)
     rules: Rules = Field(Rules(), validate_default=True)
     norms: dict[Name, SampleNorm] = Field(
         {}, max_length=50, description="Norms for the report, each named after its score's column."
@@ -123,16 +129,7 @@ class StudyFile(Settings):
     @field_validator("text")
     @classmethod
     def _known_strings(cls, text: dict[str, str]) -> dict[str, str]:
-        defaults = default_text()
-        for key, value in text.items():
-            if key not in defaults:
-                guess = "".join(f" (did you mean {close}?)" for close in get_close_matches(key, defaults, 1))
-                raise ValueError(f"there is no string called {key}{guess}")
-            if unknown := set(PLACEHOLDER.findall(value)) - {*PLACEHOLDER.findall(defaults[key]), *defaults}:
-                raise ValueError(f"{key} cannot fill in {{{unknown.pop()}}}")
-        keys = [value.lower() for key, value in {**defaults, **text}.items() if key.startswith("key_")]
-        if len(set(keys)) < len(keys) or not all(len(key) == 1 and key.isalpha() for key in keys):
-            raise ValueError("each key_ string must be one letter, and no two the same")
+        check_strings(text)
         return text
 
     @field_validator("rules")
@@ -160,9 +157,9 @@ class StudyFile(Settings):
                     f"tests: {entry.test} names wave {stray.pop()}, which later_waves does not add"
                 )
         for wave in self.wave_numbers:
-            _check_order(self.entries(wave), wave)
-            where = "recruiter.exits" if wave == 1 else f"later_waves[{wave - 1}].exits"
-            _check_exits(self.recruiter.kind, self.exits(wave), where)
+            entries = self.entries(wave)
+            check_order(wave, [e.test for e in entries], shuffled={e.test for e in entries if e.shuffle})
+            check_exits(wave, self.recruiter.kind, self.exits(wave))
         finished = [setting for wave in self.wave_numbers if (setting := self.exits(wave).get("finished"))]
         if self.recruiter.kind != "open" and len(set(finished)) < len(finished):
             raise ValueError("later_waves: each wave needs a finished code of its own")
@@ -173,11 +170,7 @@ class StudyFile(Settings):
         return range(1, len(self.later_waves) + 2)
 
     def entries(self, wave: int) -> list[TestEntry]:
-        return [
-            entry
-            for entry in self.tests
-            if (wave in entry.waves if entry.waves else wave == 1 or not TESTS[entry.test].first_wave_only)
-        ]
+        return [entry for entry in self.tests if entry.is_in(wave)]
 
     def exits(self, wave: int) -> Exits:
         return self.recruiter.exits if wave == 1 else self.later_waves[wave - 2].exits
@@ -192,28 +185,6 @@ class StudyFile(Settings):
         return {name for name, exempt in {**PUBLISHED_GROUPS, **stated}.items() if exempt}
 
 
-def _check_order(entries: list[TestEntry], wave: int) -> None:
-    if not entries:
-        raise ValueError(f"tests: wave {wave} has no test")
-    names = [entry.test for entry in entries]
-    if twice := next((name for name in names if names.count(name) > 1 and name != "questions"), None):
-        raise ValueError(f"tests: {twice} is listed twice in wave {wave}")
-    if "eligibility" in names and (names[0] != "eligibility" or entries[0].shuffle):
-        raise ValueError("tests: eligibility must come first, unshuffled, so that nobody works unpaid")
-
-
-def _check_exits(kind: RecruiterKind, exits: Exits, where: str) -> None:
-    given = {outcome: setting for outcome, setting in exits.items() if setting}
-    for outcome, setting in given.items():
-        if problem := exit_problem(kind, setting):
-            raise ValueError(f"{where}.{outcome}: {problem}")
-    resolved = {outcome: resolve_exit(kind, setting, "") for outcome, setting in given.items()}
-    finished = resolved.pop("finished", None)
-    for outcome, other in resolved.items():
-        if other == finished and (kind != "open" or other.code):
-            raise ValueError(f"{where}.{outcome} is the same as finished, which would give it away unearned")
-
-
 def explain(error: ValidationError) -> list[str]:
     lines = []
     for problem in error.errors():
@@ -222,6 +193,15 @@ def explain(error: ValidationError) -> list[str]:
         cause = cause or problem["msg"].removeprefix("Value error, ")
         lines.append(f"{path.lstrip('.')}: {cause}" if path else cause)
     return lines
+
+
+def read_study_file(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(
+            f"{path.name} is not UTF-8 text. Save the study's TOML file again with the encoding UTF-8."
+        ) from None
 
 
 def parse_study(toml: str, origin: str = "The study file") -> StudyFile:

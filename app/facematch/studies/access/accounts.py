@@ -46,7 +46,7 @@ def list_users(database: Database) -> list[str]:
 
 
 def add_user(database: Database, name: str, password: str | None) -> str:
-    """The first user with a password becomes a member of all that the command line made before."""
+    """Until someone has a password, a new user becomes a member of all that the command line has made."""
     name = name.strip().lower()
     if not re.fullmatch(r"[\w.@+-]{1,100}", name):
         raise UserError("A user's name holds only letters, digits and . @ + - _")

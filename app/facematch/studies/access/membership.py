@@ -1,8 +1,9 @@
 """Who may see each study and set of materials in the console."""
 
+from collections.abc import Iterable
 from typing import Literal
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Column, Connection, delete, select
 
 from facematch.errors import UserError
 from facematch.store.database import Database, insert_missing
@@ -10,12 +11,16 @@ from facematch.store.schema import materials, members, studies, users
 from facematch.studies.access.audit import actor, log
 
 Owned = Literal["study", "materials"]
-_NAMES = {"study": studies.c.name, "materials": materials.c.name}
+_NAMES: dict[Owned, Column[str]] = {"study": studies.c.name, "materials": materials.c.name}
 
 
 def may_use(connection: Connection, kind: Owned, name: str) -> bool:
     user = actor.get()
     return user is None or user in _members(connection, kind, name)
+
+
+def all_names(connection: Connection, kind: Owned) -> set[str]:
+    return set(connection.scalars(select(_NAMES[kind])))
 
 
 def names_of(database: Database, kind: Owned, user: str | None) -> set[str]:
@@ -47,15 +52,16 @@ def claim(connection: Connection, kind: Owned, name: str) -> None:
         candidates = [user for user in everyone if user.password_hash] or everyone
         owner = candidates[0].name if len(candidates) == 1 else None
     if owner:
-        insert_missing(connection, members, [{"user_name": owner, "kind": kind, "name": name}])
+        _grant(connection, kind, [name], owner)
 
 
 def grant_everything(connection: Connection, user: str) -> None:
-    for kind, column in _NAMES.items():
-        rows = [
-            {"user_name": user, "kind": kind, "name": name} for name in connection.scalars(select(column))
-        ]
-        insert_missing(connection, members, rows)
+    for kind in _NAMES:
+        _grant(connection, kind, all_names(connection, kind), user)
+
+
+def _grant(connection: Connection, kind: Owned, names: Iterable[str], user: str) -> None:
+    insert_missing(connection, members, [{"user_name": user, "kind": kind, "name": name} for name in names])
 
 
 def add_member(database: Database, kind: Owned, name: str, user: str) -> None:
@@ -63,9 +69,9 @@ def add_member(database: Database, kind: Owned, name: str, user: str) -> None:
     with database.write() as connection:
         if not user.isprintable() or not connection.scalar(select(users.c.name).where(users.c.name == user)):
             raise UserError(f"There is no user called {user!r}. Accounts are made with `facematch user add`.")
-        if not connection.scalar(select(_NAMES[kind]).where(_NAMES[kind] == name)):
+        if name not in all_names(connection, kind):
             raise UserError(f"No {kind} has the name {name!r}.")
-        insert_missing(connection, members, [{"user_name": user, "kind": kind, "name": name}])
+        _grant(connection, kind, [name], user)
         log(connection, kind, name, f"added the member {user}")
 
 

@@ -26,6 +26,7 @@ def draft_of(file: StudyFile) -> Draft:
 
 
 def _filled(shape: Shape, value: Any, path: str) -> Any:
+    """With the default wherever nothing is set."""
     value = shape.default if value is None else value
     if shape.kind == "group":
         return {key: _filled(sub, (value or {}).get(key), below(path, key)) for key, sub in shape.children}
@@ -79,10 +80,12 @@ def _brief(shape: Shape, value: Any, path: str) -> Any:
     if shape.kind == "group":
         kept = {}
         for key, child in shape.children:
-            if (given := (value or {}).get(key)) is not None:
-                given, default = (_brief(child, v, below(path, key)) for v in (given, child.default))
-                if given != default:
-                    kept[key] = given
+            given = (value or {}).get(key)
+            if given is None:
+                continue
+            brief = _brief(child, given, below(path, key))
+            if brief != _brief(child, child.default, below(path, key)):
+                kept[key] = brief
         return kept
     if shape.kind != "rows":
         return value
@@ -96,6 +99,7 @@ def _brief(shape: Shape, value: Any, path: str) -> Any:
 
 
 def _lists(shape: Shape, value: Any, path: str) -> Iterator[tuple[str, Shape, list[Draft]]]:
+    """Every list of rows in the draft, with its path."""
     if shape.kind == "rows":
         yield path, shape, value
         for n, row in enumerate(value, 1):

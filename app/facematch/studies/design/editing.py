@@ -1,30 +1,22 @@
 """Adding, changing, opening and closing studies."""
 
-import re
 import secrets
 import time
 from collections import Counter
-from collections.abc import Iterator
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, update
 
 from facematch.errors import ProblemsError, UserError
 from facematch.store.database import Database, insert_returning_id
-from facematch.store.schema import participants, studies, study_versions
+from facematch.store.schema import studies, study_versions
 from facematch.studies.access.audit import log
 from facematch.studies.access.membership import claim, may_use
+from facematch.studies.design.freezing import check_change
+from facematch.studies.design.launching import launch_problems
 from facematch.studies.library import Setup, load_materials, load_setup, materials_hash, store_setup
 from facematch.studies.study import Study, get_study, load_study, select_studies
 from facematch.studies.study_file import StudyFile, TestEntry, parse_study
-from facematch.studies.text import Text
 from facematch.tasks.catalogue import TESTS
-
-UNFINISHED_MARK = "REPLACE THIS"
-# The strings that give a stored answer its meaning.
-_MEANING = re.compile(
-    r"answer_(?!needed|invalid).*|(key|gender|pi20|aq50|scale)_.*|slider_(low|high)|yes|no|ask_(?!id|lab|return).*"
-)
-FROZEN_DISPLAY = ("face_height_px", "calibrate", "face_height_mm")
 
 
 class StaleError(UserError):
@@ -42,139 +34,77 @@ def save_study(
     """Add the study, or store a new version of the one with its name, if that is still at `based_on`."""
     file = parse_study(toml, origin)
     with database.write() as connection:
-        before = select_studies(database, connection, studies.c.name == file.name, lock=True)
+        namesakes = select_studies(database, connection, studies.c.name == file.name, lock=True)
+        before = namesakes[0] if namesakes else None
         if before and (must_be_new or not may_use(connection, "study", file.name)):
             raise UserError(f"The name {file.name} is taken. Choose another.")
-        if before and based_on not in (None, before[0].version.number):
+        if before and based_on not in (None, before.version.number):
             raise StaleError(
                 "Someone else saved this study meanwhile. Check what it holds now, and try again."
             )
-        in_use = {
-            entry.materials for study in ([copy_of] if copy_of else before) for entry in study.file.tests
-        }
-        waves = _set_up(database, connection, file, origin, in_use)
-        if not before:
-            row = {
-                "name": file.name,
-                "version": 1,
-                "is_open": False,
-                "refusals": 0,
-                "secret": secrets.token_hex(),
-            }
-            study_id, version = insert_returning_id(connection, studies, row), 1
-            claim(connection, "study", file.name)
-        elif before[0].version.toml == toml:
-            return before[0]
-        else:
-            _check_change(connection, before[0], file, waves)
-            study_id, version = before[0].id, before[0].version.number + 1
-            connection.execute(update(studies).where(studies.c.id == study_id).values(version=version))
-        log(connection, "study", file.name, f"saved version {version}")
+        waves = _set_up_waves(database, connection, file, origin, copy_of or before)
+        if before and before.version.toml == toml:
+            return before
+        study_id = before.id if before else _add(connection, file.name)
+        version = _next_version(connection, before, file, waves) if before else 1
+        row = {"study_id": study_id, "version": version, "toml": toml, "saved_at": time.time()}
         design = [[setup.hash for setup in wave] for wave in waves]
-        connection.execute(
-            insert(study_versions),
-            {
-                "study_id": study_id,
-                "version": version,
-                "toml": toml,
-                "design": design,
-                "saved_at": time.time(),
-            },
-        )
+        connection.execute(insert(study_versions), {**row, "design": design})
+        log(connection, "study", file.name, f"saved version {version}")
     return get_study(database, file.name)
 
 
-def _set_up(
-    database: Database, connection: Connection, file: StudyFile, origin: str, in_use: set[str]
+def _add(connection: Connection, name: str) -> int:
+    row = {"name": name, "version": 1, "is_open": False, "refusals": 0, "secret": secrets.token_hex()}
+    study_id = insert_returning_id(connection, studies, row)
+    claim(connection, "study", name)
+    return study_id
+
+
+def _next_version(connection: Connection, study: Study, file: StudyFile, waves: list[list[Setup]]) -> int:
+    if study.is_open and (problems := launch_problems(file)):
+        raise ProblemsError(
+            f"{study.name} is open, and this version is not ready for participants:", problems
+        )
+    check_change(connection, study, file, waves)
+    version = study.version.number + 1
+    connection.execute(update(studies).where(studies.c.id == study.id).values(version=version))
+    return version
+
+
+def _set_up_waves(
+    database: Database, connection: Connection, file: StudyFile, origin: str, earlier: Study | None
 ) -> list[list[Setup]]:
-    """A study's members may go on using its materials, `in_use`, without being members of those."""
-    problems: list[str] = []
-
-    def set_up(entry: TestEntry) -> Iterator[Setup]:
-        test = TESTS[entry.test]
-        digest = materials_hash(connection, entry.materials) if test.task.format or entry.materials else ""
-        if digest and entry.materials not in in_use and not may_use(connection, "materials", entry.materials):
-            digest = None
-        if digest is None:
-            problems.append(f"{entry.test}: {_no_materials(entry)}")
-        elif unfit := test.problems(load_materials(database, connection, digest), entry.settings):
-            problems.extend(f"{entry.test}{digest and f' with {entry.materials}'}: {why}" for why in unfit)
-        else:
-            yield load_setup(database, connection, store_setup(connection, test, digest, entry.settings))
-
-    waves = [[setup for entry in file.entries(wave) for setup in set_up(entry)] for wave in file.wave_numbers]
-    for setups in waves:
+    """The members of the `earlier` study may go on using its materials without being members of those."""
+    in_use = {entry.materials for entry in earlier.file.tests} if earlier else set()
+    waves, problems = [], []
+    for wave in file.wave_numbers:
+        setups = []
+        for entry in file.entries(wave):
+            try:
+                setups.append(_set_up(database, connection, entry, in_use))
+            except ProblemsError as unfit:
+                problems += [f"{unfit.summary}: {why}" for why in unfit.problems]
         columns = Counter(column.name for setup in setups for column in setup.test.columns(setup.task))
         clashes = [name for name, count in columns.items() if count > 1]
         problems += [f"two tests of one wave would both fill the column {name}" for name in clashes]
+        waves.append(setups)
     if problems:
         raise ProblemsError(f"{origin} cannot be used:", list(dict.fromkeys(problems)))
     return waves
 
 
-def _no_materials(entry: TestEntry) -> str:
-    missing = f"no materials are called {entry.materials!r}" if entry.materials else "`materials` is missing"
-    return f"{missing}; import them first"
-
-
-def _live_groups(connection: Connection, study: Study) -> set[str]:
-    live = (participants.c.study_id == study.id) & (participants.c.source == "live")
-    return set(connection.scalars(select(participants.c.group_name).where(live).distinct()))
-
-
-def is_frozen(database: Database, study: Study) -> bool:
-    with database.read() as connection:
-        return bool(_live_groups(connection, study))
-
-
-def _check_change(connection: Connection, study: Study, file: StudyFile, waves: list[list[Setup]]) -> None:
-    if study.is_open and (problems := launch_problems(file)):
-        raise ProblemsError(
-            f"{study.name} is open, and this version is not ready for participants:", problems
-        )
-    groups = _live_groups(connection, study)
-    if not groups:
-        return
-    if dropped := groups.difference(file.group_names):
-        raise UserError(f"The group {dropped.pop()} has participants, so it must stay in the study file.")
-    before, after = _frozen(study.file, study.version.waves), _frozen(file, waves)
-    if changed := [f"{what} would change" for what in before if before[what] != after.get(what)]:
-        raise ProblemsError(
-            f"{study.name} has live data, so what participants do is frozen. To change it, add a copy "
-            "under another name.",
-            changed,
-        )
-
-
-def _frozen(file: StudyFile, waves: list[list[Setup]]) -> dict[str, object]:
-    frozen: dict[str, object] = {
-        "the size of the faces": [getattr(file.display, key) for key in FROZEN_DISPLAY],
-        "the kind of recruiter": file.recruiter.kind,
-        **{
-            f"the string {key}": words
-            for key, words in Text(file.text).strings.items()
-            if _MEANING.fullmatch(key)
-        },
-    }
-    for number, setups in enumerate(waves, 1):
-        frozen[f"the tests or their order in wave {number}"] = [
-            (e.test, e.shuffle) for e in file.entries(number)
-        ]
-        for setup in setups:
-            frozen[f"the materials of {setup.test.name} in wave {number}"] = setup.materials_hash
-            frozen[f"the settings of {setup.test.name} in wave {number}"] = setup.task.settings
-    return frozen
-
-
-def launch_problems(file: StudyFile) -> list[str]:
-    """What would spoil the study if people entered now."""
-    texts = {"consent": file.consent, "debrief": file.debrief, "contact": file.contact}
-    problems = [
-        f'{name} still says "{UNFINISHED_MARK}"' for name, text in texts.items() if UNFINISHED_MARK in text
-    ]
-    if file.recruiter.kind not in ("open", "lab") and not file.recruiter.exits.get("finished"):
-        problems.append("recruiter.exits.finished is empty, so nobody could be paid or credited")
-    return problems
+def _set_up(database: Database, connection: Connection, entry: TestEntry, in_use: set[str]) -> Setup:
+    test, name, digest = TESTS[entry.test], entry.materials, ""
+    if name:
+        digest = materials_hash(connection, name) or ""
+        if not digest or not (name in in_use or may_use(connection, "materials", name)):
+            raise ProblemsError(test.name, [f"no materials are called {name!r}; import them first"])
+    elif test.task.format:
+        raise ProblemsError(test.name, ["`materials` is missing; import them first"])
+    if problems := test.problems(load_materials(database, connection, digest), entry.settings):
+        raise ProblemsError(f"{test.name} with {name}" if name else test.name, problems)
+    return load_setup(database, connection, store_setup(connection, test, digest, entry.settings))
 
 
 def set_open(database: Database, name: str, is_open: bool) -> Study:

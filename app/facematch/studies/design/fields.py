@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from facematch.studies.design.draft import Draft
-from facematch.studies.design.editing import FROZEN_DISPLAY
+from facematch.studies.design.freezing import FROZEN_DISPLAY
 from facematch.studies.design.shapes import Shape, below, row_shape, study_shape
 from facematch.studies.study_file import StudyFile
 from facematch.tasks.catalogue import TESTS
@@ -25,7 +25,7 @@ _PROSE = ("consent", "debrief", "instructions")
 _FROZEN_IN_A_TEST = ("materials", "shuffle", "settings")
 
 
-def label_of(key: str) -> str:
+def _label(key: str) -> str:
     words = re.sub(r"_(ms|px|mm|s)$", r" (\1)", key).replace("_", " ").capitalize()
     for name in ("CFMT", "PI-20", "AQ-50"):
         words = re.sub(f"(?i)^{name.replace('-', '')}", name, words)
@@ -60,7 +60,7 @@ class Field:
 
 
 def _field(shape: Shape, value: Any, path: str, key: str) -> Field:
-    made = Field(path, key, label_of(key), shape.kind, shape.hint)
+    made = Field(path, key, _label(key), shape.kind, shape.hint)
     if shape.kind == "group":
         made.children = [_field(child, value[k], below(path, k), k) for k, child in shape.children]
     elif shape.kind == "rows":
@@ -68,7 +68,7 @@ def _field(shape: Shape, value: Any, path: str, key: str) -> Field:
         for n, row in enumerate(value, 1):
             test = row.get("test", "")
             child = _field(row_shape(shape, path, test), row, f"{path}[{n}]", test)
-            child.label = f"{made.noun.capitalize()} {n + (key == 'later_waves')}"
+            child.label = f"Wave {n + 1}" if key == "later_waves" else f"{made.noun.capitalize()} {n}"
             made.children.append(child)
     else:
         made.values = _spelt(shape, value)

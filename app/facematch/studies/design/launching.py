@@ -7,7 +7,10 @@ from urllib.parse import urlsplit
 from facematch.studies.library import Setup
 from facematch.studies.recruiters import Outcome
 from facematch.studies.study import Study
+from facematch.studies.study_file import StudyFile
+from facematch.tasks.rules.exclusions import Rules
 
+UNFINISHED_MARK = "REPLACE THIS"
 OUTCOMES: dict[Outcome, str] = {
     "finished": "Finished",
     "screened_out": "Screened out",
@@ -29,6 +32,17 @@ def possible_outcomes(study: Study, wave: int) -> list[Outcome]:
         "full": wave == 1 and bool(file.quota or any(group.quota for group in file.groups.values())),
     }
     return [outcome for outcome in OUTCOMES if possible.get(outcome, True)]
+
+
+def launch_problems(file: StudyFile) -> list[str]:
+    """What would spoil the study if people entered now."""
+    texts = {"consent": file.consent, "debrief": file.debrief, "contact": file.contact}
+    problems = [
+        f'{name} still says "{UNFINISHED_MARK}"' for name, text in texts.items() if UNFINISHED_MARK in text
+    ]
+    if file.recruiter.kind not in ("open", "lab") and not file.recruiter.exits.get("finished"):
+        problems.append("recruiter.exits.finished is empty, so nobody could be paid or credited")
+    return problems
 
 
 def launch_warnings(study: Study, public_address: str) -> list[str]:
@@ -53,7 +67,7 @@ def _about_study(study: Study, public_address: str) -> Iterator[str]:
         yield "There is no debrief."
     if not any(_has_checks(setup) for setup in study.setups):
         yield "No test has attention checks, so nobody can be excluded for inattention."
-    published = type(file.rules)()
+    published = Rules()
     if changed := [key for key, value in file.rules if value != getattr(published, key)]:
         yield f"The exclusion rules depart from the defaults in {', '.join(changed)}."
 
@@ -63,7 +77,9 @@ def _has_checks(setup: Setup) -> bool:
 
 
 def _about_exits(study: Study) -> Iterator[str]:
-    for wave in study.file.wave_numbers if study.recruiter.title else ():
+    if not study.recruiter.title:
+        return
+    for wave in study.file.wave_numbers:
         if wave > 1 and not study.takes_wave(wave):
             yield f"Wave {wave} stays closed until it has its own Finished code."
             continue

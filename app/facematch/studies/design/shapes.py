@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from facematch.studies.study_file import StudyFile
+from facematch.studies.study_file import MOST_WAVES, StudyFile
 from facematch.studies.text import default_text
 from facematch.tasks.catalogue import TESTS
 
@@ -29,13 +29,14 @@ class Shape:
 
 
 def _shape(schema: Schema, known: Schema) -> Shape:
+    # Where a setting may be None, what else it may be.
     given = [option for option in schema.get("anyOf", []) if option.get("type") != "null"]
     schema = _resolved({**given[0], **schema} if len(given) == 1 else schema, known)
     shape = Shape("json", schema.get("description", ""), schema.get("default"))
     kind = schema.get("type", "")
     if "enum" in schema or (kind == "boolean" and given):
-        options = (*[None] * bool(given), *schema.get("enum", (True, False)))
-        return replace(shape, kind="choice", options=options)
+        options = tuple(schema.get("enum", (True, False)))
+        return replace(shape, kind="choice", options=(None, *options) if given else options)
     if kind == "array" and "items" in schema:
         item = _shape(schema["items"], known)
         lists: dict[Kind, Kind] = {"group": "rows", "choice": "ticks", "text": "lines"}
@@ -67,7 +68,7 @@ def _table(shape: Shape, schema: Schema, known: Schema) -> Shape:
 
 
 @cache
-def model_shape(model: type[BaseModel]) -> Shape:
+def _model_shape(model: type[BaseModel]) -> Shape:
     schema = model.model_json_schema()
     return _shape(schema, schema.get("$defs", {}))
 
@@ -76,7 +77,7 @@ def model_shape(model: type[BaseModel]) -> Shape:
 def study_shape() -> Shape:
     strings = tuple((key, Shape("text", default=text)) for key, text in default_text().items())
     hint = "Words in {braces} are filled in. Paragraphs take Markdown."
-    return model_shape(StudyFile).changed("text", kind="group", children=strings, hint=hint)
+    return _model_shape(StudyFile).changed("text", kind="group", children=strings, hint=hint)
 
 
 def row_shape(rows: Shape, path: str, test: str) -> Shape:
@@ -84,11 +85,11 @@ def row_shape(rows: Shape, path: str, test: str) -> Shape:
     row = Shape("group", children=rows.children)
     if path != "tests" or test not in TESTS:
         return row
-    settings = model_shape(TESTS[test].task.settings_model)
+    settings = _model_shape(TESTS[test].task.settings_model)
     for key, value in TESTS[test].published.items():
         settings = settings.changed(key, default=value)
     row = row.changed("settings", kind="group", children=settings.children, hint="")
-    return row.changed("waves", kind="ticks", options=tuple(range(1, 22)))
+    return row.changed("waves", kind="ticks", options=tuple(range(1, MOST_WAVES + 1)))
 
 
 def below(path: str, key: str) -> str:

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 from facematch.errors import ProblemsError
 from facematch.store.database import Database
-from facematch.studies.access.membership import visible_names
+from facematch.studies.access.visible import visible_materials
 from facematch.studies.design.draft import draft_of, to_toml
 from facematch.studies.design.editing import save_study
 from facematch.studies.design.presets import new_study_file, preset_names, preset_title
-from facematch.studies.library import list_materials
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile, parse_study
 from facematch.tasks.catalogue import TESTS, suited_tests
@@ -30,8 +29,7 @@ def starting_file(start: str) -> StudyFile:
 
 def suitable_materials(database: Database) -> dict[str, list[str]]:
     """For each test, the signed-in user's materials that it can run on."""
-    mine = visible_names(database, "materials")
-    suits = {s.name: suited_tests(s.materials) for s in list_materials(database) if s.name in mine}
+    suits = {name: suited_tests(materials) for name, materials in visible_materials(database).items()}
     return {test: [name for name, tests in suits.items() if test in tests] for test in TESTS}
 
 
@@ -41,8 +39,9 @@ def start_study(
     """`chosen` holds the materials of each test that takes some."""
     draft = {**draft_of(starting_file(start)), "name": name.strip()}
     draft["recruiter"]["kind"] = recruiter
-    tests = [{**entry, "materials": chosen.get(entry["test"], "")} for entry in draft["tests"]]
-    draft["tests"] = [entry for entry in tests if entry["materials"] != LEAVE_OUT]
-    if lacking := [TESTS[e["test"]] for e in tests if TESTS[e["test"]].task.format and not e["materials"]]:
-        raise ProblemsError("Import materials for these, or leave them out:", [t.title for t in lacking])
+    entries = [{**entry, "materials": chosen.get(entry["test"], "")} for entry in draft["tests"]]
+    without_materials = [TESTS[entry["test"]] for entry in entries if not entry["materials"]]
+    if lacking := [test.title for test in without_materials if test.task.format]:
+        raise ProblemsError("Import materials for these, or leave them out:", lacking)
+    draft["tests"] = [entry for entry in entries if entry["materials"] != LEAVE_OUT]
     return save_study(database, to_toml(draft), "The new study", must_be_new=True)

@@ -49,12 +49,14 @@ class _Axes:
     def line(self, points: Iterable[tuple[float, float]]) -> Markup:
         return _element("polyline", points=" ".join(f"{self.x(x):.1f},{self.y(y):.1f}" for x, y in points))
 
-    def svg(self, described: str, across: str, up: str, marks: list[Markup], least: float = 1) -> Markup:
+    def svg(
+        self, described: str, across: str, up: str, marks: list[Markup], least_x_step: float = 1
+    ) -> Markup:
         frame = [
             _element("text", across, x=(_LEFT + _RIGHT) / 2, y=self.height - 4),
             _element("text", up, transform=f"translate(10 {self.y(sum(self.ys) / 2):.0f}) rotate(-90)"),
         ]
-        for tick in _ticks(*self.xs, least):
+        for tick in _ticks(*self.xs, least_x_step):
             frame.append(_element("text", f"{tick:g}", x=self.x(tick), y=self.height - _BELOW + 14))
         for tick in _ticks(*self.ys, 1):
             frame.append(_element("line", x1=_LEFT, x2=_RIGHT, y1=self.y(tick), y2=self.y(tick)))

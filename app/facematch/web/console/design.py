@@ -1,33 +1,22 @@
 """Editing a study in a form, or as a file."""
 
-from flask import Blueprint, Response, abort, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, Response, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import ProblemsError, UserError
 from facematch.studies.design import saving
 from facematch.studies.design.draft import Draft, draft_of, read_form, rearrange
-from facematch.studies.design.editing import StaleError, is_frozen
+from facematch.studies.design.editing import StaleError
 from facematch.studies.design.fields import fields_of, place_problems
+from facematch.studies.design.freezing import is_frozen
 from facematch.studies.design.starting import suitable_materials
 from facematch.studies.study import get_study
 from facematch.tasks.catalogue import TESTS
-from facematch.web.console.uploads import uploaded
+from facematch.web.console.choices import edited_version
+from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
 blueprint = Blueprint("design", __name__, url_prefix="/studies/<study>/design")
-
-
-def uploaded_toml() -> tuple[str, str]:
-    """Its text and its name."""
-    with uploaded("file") as (file, *_):
-        try:
-            return file.read_text("utf-8-sig"), file.name
-        except UnicodeDecodeError:
-            raise UserError(f"{file.name} is not UTF-8 text. Upload a study's TOML file.") from None
-
-
-def version_sent() -> int:
-    return request.form.get("version", type=int) or abort(400)
 
 
 def _page(draft: Draft, version: int, refusal: UserError | None = None, shown: str = "") -> str:
@@ -54,7 +43,7 @@ def form(study: str) -> str:
 
 @blueprint.post("")
 def edit(study: str) -> ResponseReturnValue:
-    version, draft = version_sent(), read_form(request.form.to_dict(flat=False))
+    version, draft = edited_version(), read_form(request.form.to_dict(flat=False))
     try:
         if action := request.form.get("do"):
             return _page(draft, version, shown=rearrange(draft, action, request.form.get("new_test", "")))
@@ -78,7 +67,7 @@ def download(study: str) -> Response:
 
 @blueprint.post("/file")
 def upload(study: str) -> ResponseReturnValue:
-    saved = saving.replace_file(database(), g.study, *uploaded_toml(), version_sent())
+    saved = saving.replace_file(database(), g.study, *uploaded_study(), edited_version())
     flash(f"Saved as version {saved.version.number}.")
     return redirect(url_for(".form", study=study), 303)
 

@@ -2,8 +2,7 @@
 
 from flask import Blueprint, abort, g, render_template
 
-from facematch.errors import UserError
-from facematch.studies.review.finding import find_sittings
+from facematch.studies.review.searching import sittings_of
 from facematch.studies.upkeep.erasure import erase
 from facematch.web.context import database
 
@@ -12,11 +11,7 @@ blueprint = Blueprint("erasure", __name__, url_prefix="/studies/<study>/particip
 
 @blueprint.get("")
 def confirm(study: str, code: str) -> str:
-    try:
-        with database().read() as connection:
-            sittings = list(find_sittings(connection, g.study, code).values())
-    except UserError:
-        abort(404)
+    sittings = sittings_of(database(), g.study, code) or abort(404)
     return render_template("console/erase.html", sittings=sittings)
 
 

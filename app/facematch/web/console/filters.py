@@ -22,6 +22,10 @@ def number(value: object, digits: int = 2) -> str:
     return MISSING if value is None else str(value)
 
 
+def or_dash(text: str | None) -> str:
+    return text or MISSING
+
+
 def install(environment: Environment) -> None:
-    environment.filters.update(when=when, number=number)
+    environment.filters.update(when=when, number=number, or_dash=or_dash)
     environment.globals.update(csrf_token=generate_csrf, public_address=public_address)

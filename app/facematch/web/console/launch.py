@@ -5,10 +5,10 @@ from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
 from facematch.studies.design import launching, previewing
-from facematch.studies.design.editing import launch_problems, set_open
+from facematch.studies.design.editing import set_open
 from facematch.studies.design.saving import save_codes
 from facematch.tasks.rules.exclusions import CONTROL
-from facematch.web.console.design import version_sent
+from facematch.web.console.choices import edited_version
 from facematch.web.context import database, public_address
 
 blueprint = Blueprint("launch", __name__, url_prefix="/studies/<study>/launch")
@@ -19,7 +19,7 @@ def page(study: str, error: UserError | None = None) -> str:
     waves = g.study.file.wave_numbers
     return render_template(
         "console/launch.html",
-        blocking=launch_problems(g.study.file),
+        blocking=launching.launch_problems(g.study.file),
         warnings=launching.launch_warnings(g.study, public_address()),
         minutes={wave: launching.minutes(g.study, wave) for wave in waves},
         possible={wave: launching.possible_outcomes(g.study, wave) for wave in waves},
@@ -31,7 +31,7 @@ def page(study: str, error: UserError | None = None) -> str:
 @blueprint.post("")
 def codes(study: str) -> ResponseReturnValue:
     try:
-        save_codes(database(), g.study, request.form, version_sent())
+        save_codes(database(), g.study, request.form, edited_version())
     except UserError as error:
         return page(study, error), 422
     flash("The codes are saved.")

@@ -1,6 +1,5 @@
 """Importing materials, and looking through them."""
 
-from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from facematch.materials.reading import read_dropped
 from facematch.materials.templates import template_names, template_text
 from facematch.materials.wording import SCALES, read_wording, scale_of
 from facematch.studies import library
-from facematch.studies.access.membership import visible_names
+from facematch.studies.access.visible import visible_materials
 from facematch.tasks.catalogue import suited_tests
 from facematch.tasks.items import Item, Status
 from facematch.web.console.uploads import uploaded
@@ -24,28 +23,24 @@ ITEMS_A_PAGE = 250
 blueprint = Blueprint("materials", __name__)
 
 
-def _index(**values: object) -> str:
-    mine = visible_names(database(), "materials")
-    listings = [(s, suited_tests(s.materials)) for s in library.list_materials(database()) if s.name in mine]
-    return render_template("console/materials.html", listings=listings, templates=template_names(), **values)
-
-
 @blueprint.get("/materials")
-def index() -> str:
-    return _index()
+def index(error: UserError | None = None) -> str:
+    return render_template(
+        "console/materials.html",
+        sets=visible_materials(database()),
+        suited_tests=suited_tests,
+        templates=template_names(),
+        error=error,
+    )
 
 
 def _status() -> Status:
     return "official" if "official" in request.form else "custom"
 
 
-def _import(read: Callable[[], tuple[Loaded, str]]) -> ResponseReturnValue:
-    try:
-        loaded, default_name = read()
-        name = request.form.get("name", "").strip() or default_name
-        library.import_materials(database(), name, loaded)
-    except UserError as error:
-        return _index(error=error), 422
+def _import(loaded: Loaded, default_name: str) -> ResponseReturnValue:
+    name = request.form.get("name", "").strip() or default_name
+    library.import_materials(database(), name, loaded)
     flash(f"Imported as {name}.")
     for note in loaded.notes[:5]:
         flash(note[:400], "note")
@@ -54,36 +49,43 @@ def _import(read: Callable[[], tuple[Loaded, str]]) -> ResponseReturnValue:
 
 @blueprint.post("/materials")
 def upload() -> ResponseReturnValue:
-    def read() -> tuple[Loaded, str]:
+    try:
         with uploaded("files") as files:
             loaded, main = read_dropped(
                 files, status=_status(), binning="paper" if "paper_bins" in request.form else None
             )
-            return loaded, library.name_after(Path(main.name))
-
-    return _import(read)
+        return _import(loaded, library.name_after(Path(main.name)))
+    except UserError as error:
+        return index(error), 422
 
 
 @blueprint.post("/wording")
 def paste() -> ResponseReturnValue:
     scale = SCALES.get(request.form["scale"]) or abort(400)
-    return _import(lambda: (read_wording(request.form["wording"], scale=scale, status=_status()), scale.name))
+    try:
+        return _import(read_wording(request.form["wording"], scale=scale, status=_status()), scale.name)
+    except UserError as error:
+        return index(error), 422
 
 
-def _section(item: Item) -> tuple[int, str]:
+def _by_bin(item: Item) -> tuple[int, str]:
+    """The place and title of the item's section."""
     if item.kind != "test":
-        return 100, {"check": "Attention checks"}.get(item.kind, item.kind.capitalize())
+        return 100, "Attention checks" if item.kind == "check" else item.kind.capitalize()
     return (item.bin, f"Bin {item.bin}") if item.bin else (0, "Test trials")
+
+
+def _by_stage(item: Item) -> tuple[int, str]:
+    return 0, f"Stage {item.block}"
 
 
 @blueprint.get("/materials/<materials>")
 def gallery(materials: str) -> str:
     found = library.get_materials(database(), materials)
-    in_order = found.format == "memory"
-    key: Callable[[Item], tuple[int, str]] = (
-        (lambda item: (0, f"Stage {item.block}")) if in_order else _section
-    )
-    items = list(found.items) if in_order else sorted(found.items, key=key)
+    if found.format == "memory":
+        key, items = _by_stage, list(found.items)
+    else:
+        key, items = _by_bin, sorted(found.items, key=_by_bin)
     skip = max(request.args.get("skip", 0, int), 0)
     return render_template(
         "console/gallery.html",

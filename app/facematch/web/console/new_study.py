@@ -8,7 +8,7 @@ from facematch.studies.design import starting
 from facematch.studies.design.editing import save_study
 from facematch.studies.recruiters import RECRUITERS
 from facematch.tasks.catalogue import TESTS
-from facematch.web.console.design import uploaded_toml
+from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
 blueprint = Blueprint("new_study", __name__, url_prefix="/new-study")
@@ -38,7 +38,7 @@ def create() -> ResponseReturnValue:
     sent = request.form
     try:
         if "upload" in sent:
-            study = save_study(database(), *uploaded_toml(), must_be_new=True)
+            study = save_study(database(), *uploaded_study(), must_be_new=True)
         else:
             chosen = {test: sent.get(f"materials-{test}", "") for test in TESTS}
             study = starting.start_study(database(), sent["preset"], sent["name"], sent["recruiter"], chosen)

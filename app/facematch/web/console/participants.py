@@ -9,14 +9,13 @@ from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
 from facematch.studies.review import rulings
-from facematch.studies.review.finding import match_sittings
 from facematch.studies.review.person import SHOWN_REPORTS, load_person
-from facematch.studies.review.standings import Standing, load_standings
+from facematch.studies.review.searching import Search, search_wave, sittings_of
 from facematch.tasks.rules.exclusions import REASONS
 from facematch.tasks.rules.flags import FLAGS
 from facematch.web.console import charts
+from facematch.web.console.choices import chosen_source, chosen_wave
 from facematch.web.console.uploads import uploaded
-from facematch.web.console.watching import chosen_view
 from facematch.web.context import database
 
 ROWS_A_PAGE = 50
@@ -32,24 +31,19 @@ blueprint = Blueprint("participants", __name__, url_prefix="/studies/<study>/par
 
 @blueprint.get("")
 def index(study: str) -> ResponseReturnValue:
-    source, wave = chosen_view()
-    filters = {
-        name: value
-        for name in ("q", "status", "reason", "flagged")
-        if (value := request.args.get(name, "").strip())
-    }
-    with database().read() as connection:
-        if "q" in filters and (exact := match_sittings(connection, g.study, filters["q"])):
-            return _to_person(study, exact[min(exact)].code)
-        standings = load_standings(connection, g.study, source, time.time())
-    rows = _matching([row for row in reversed(standings.rows) if row.wave == wave], **filters)
+    source, wave = chosen_source(), chosen_wave()
+    filters = {name: request.args.get(name, "").strip() for name in ("q", "status", "reason", "flagged")}
+    if filters["q"] and (exact := sittings_of(database(), g.study, filters["q"])):
+        return _to_person(study, exact[0].code)
+    search = Search(filters["q"], filters["status"], filters["reason"], bool(filters["flagged"]))
+    rows = search_wave(database(), g.study, source, wave, search, time.time())
     pages = max(ceil(len(rows) / ROWS_A_PAGE), 1)
     page = min(max(request.args.get("page", 1, int), 1), pages)
     return render_template(
         "console/participants.html",
         source=source,
         wave=wave,
-        filters=filters,
+        filters={name: value for name, value in filters.items() if value},
         rows=rows[(page - 1) * ROWS_A_PAGE : page * ROWS_A_PAGE],
         count=len(rows),
         page=page,
@@ -58,26 +52,13 @@ def index(study: str) -> ResponseReturnValue:
     )
 
 
-def _matching(
-    rows: list[Standing], q: str = "", status: str = "", reason: str = "", flagged: str = ""
-) -> list[Standing]:
-    return [
-        row
-        for row in rows
-        if (not q or q.upper() in row.participant or q.lower() in (row.recruiter_id or ""))
-        and (not status or row.verdict.status == status)
-        and (not reason or reason in row.verdict.reasons)
-        and (not flagged or row.flags)
-    ]
-
-
 @blueprint.post("/attach")
 def attach(study: str) -> ResponseReturnValue:
     from facematch.elsewhere.attached import read_scores
     from facematch.output.participants import RESERVED_NAMES
     from facematch.studies.review.attaching import attach_scores
 
-    source, wave = chosen_view()
+    source, wave = chosen_source(), chosen_wave()
     with uploaded("file") as paths:
         scores = read_scores(paths[0], request.form.get("id_column", "").strip() or None)
     done = attach_scores(database(), study, scores, wave, source, RESERVED_NAMES)
