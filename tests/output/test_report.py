@@ -11,12 +11,14 @@ from sqlalchemy import update
 from facematch.output.report.contents import study_report
 from facematch.output.report.document import Document, Missing, Section, Table
 from facematch.output.report.figures import drawing
-from facematch.output.report.page import render, table_csv
+from facematch.output.report.page import render
+from facematch.output.report.table_csv import table_csv
 from facematch.stats.estimates import Estimate
 from facematch.store.schema import responses
 from facematch.studies.demo import install_demo, simulate_demo
 from facematch.studies.taking.simulation import simulate
 from facematch.tasks.catalogue import TESTS
+from facematch.tasks.matching.pair_trial import PairTask
 from tests.support.console import Experimenter, member_link
 from tests.support.designs import entry, open_preset
 
@@ -91,12 +93,30 @@ def test_the_methods_name_the_real_settings_and_departures(any_lab):
     assert "fixation_ms" not in text
 
 
-def test_a_csv_has_full_precision_and_no_formulas():
-    made = Table("t", ["=name", "r"], [["=1+1", Estimate(-1 / 3, -0.5, 0.25, 9)], ["b", Missing("Few.")]])
+@pytest.mark.parametrize("test", ["cfmt", "cfmt-aus", "cfmt-plus"])
+def test_the_methods_name_the_cfmt_rule_whichever_form_feeds_it(any_lab, test):
+    study = any_lab.open_study([entry(any_lab, test)])
+    text = " ".join(block for block in blocks(any_lab, study) if isinstance(block, str))
+    assert "The cfmt rule: n = 0 controls" in text
+    assert "withdrawing and a CFMT score more than 2 SD below" in text
+    assert "low CFMT score" not in text
+
+
+def test_an_item_shown_in_two_conditions_has_a_labelled_row_for_each(any_lab):
+    study = any_lab.open_study([entry(any_lab, "pict", settings={"passes_ms": [2000, 30000]})])
+    items = table(blocks(any_lab, simulated(any_lab, study, 5)), "Items of")
+    assert items.columns[:2] == ["Item", "Condition"]
+    assert len({tuple(row[:2]) for row in items.rows}) == 80
+
+
+def test_a_csv_has_full_precision_whole_cells_and_no_formulas():
+    made = Table(
+        "t", ["=name", "r"], [["=1+1", Estimate(-1 / 3, -0.5, 0.25, 9)], ['b, "c"', Missing("Few.")]]
+    )
     assert list(csv.reader(io.StringIO(table_csv(made, ["SIMULATED data"])))) == [
         ["'=name", "r", "r: 95% low", "r: 95% high", "r: n", "Caution"],
         ["'=1+1", repr(-1 / 3), "-0.5", "0.25", "9", "SIMULATED data"],
-        ["b", "", "", "", "", "SIMULATED data"],
+        ['b, "c"', "", "", "", "", "SIMULATED data"],
     ]
 
 
@@ -158,7 +178,12 @@ def test_the_demo_is_simulated_once_and_offers_its_report(any_lab, any_client):
 def test_every_test_in_the_catalogue_can_be_reported(any_lab, test):
     study = any_lab.open_study([entry(any_lab, test)], rules={"off": ["attention", "pi20", "aq50"]})
     found = blocks(any_lab, simulated(any_lab, study, 5))
-    assert table(found, "Internal consistency").rows[0][0].startswith(test)
+    name, _, count, *_ = table(found, "Internal consistency").rows[0]
+    assert name.startswith(test)
+    described = (
+        f"The {test} drew on" if issubclass(TESTS[test].task, PairTask) else f"The {test} had {count} scored"
+    )
+    assert any(described in block for block in found if isinstance(block, str))
     for items in (b for b in found if isinstance(b, Table) and b.title.startswith("Items of")):
         assert np.mean([row[-2].value for row in items.rows]) > 0.1
 

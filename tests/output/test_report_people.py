@@ -8,13 +8,15 @@ from scipy import stats
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Document, Table
 from facematch.output.report.page import render
-from facematch.output.report.sections.classifications import classifications
-from facematch.output.report.sections.correlations import correlations
-from facematch.output.report.sections.demographics import demographics
-from facematch.output.report.sections.descriptives import descriptives
-from facematch.output.report.sections.groups import group_tests
-from facematch.output.report.sections.individuals import individuals
-from facematch.output.report.sections.retest import retest
+from facematch.output.report.sections import (
+    classifications,
+    correlations,
+    demographics,
+    descriptives,
+    groups,
+    individuals,
+    retest,
+)
 from facematch.studies.library import Setup
 from facematch.studies.review.results import Result, Results
 from facematch.studies.study import get_study
@@ -25,7 +27,7 @@ from tests.console.test_design_pages import form_of
 from tests.support.console import Experimenter
 from tests.support.running import sample_materials
 
-SECTIONS = demographics, descriptives, correlations, retest, group_tests, individuals, classifications
+SECTIONS = demographics, descriptives, correlations, retest, groups, individuals, classifications
 INCLUDED, EXCLUDED = Verdict("included", ()), Verdict("excluded", ("attention",))
 
 
@@ -76,7 +78,7 @@ def test_small_or_flat_samples_give_a_page_with_no_nan(count, spread):
         for wave in (1, 2)
     ]
     data = study(rows, ["ofmt-long", "cfmt"], ["famous"], groups={"dp": {}, "sr": {}}, later_waves=[{}])
-    sections = [write(data) for write in SECTIONS]
+    sections = [module.section(data) for module in SECTIONS]
     values = [c for s in sections for b in s.blocks if isinstance(b, Table) for row in b.rows for c in row]
     assert all(np.isfinite(value).all() for value in values if isinstance(value, float | tuple))
     assert "Groups" in render(Document("Simulated", "", [], sections))
@@ -84,7 +86,7 @@ def test_small_or_flat_samples_give_a_page_with_no_nan(count, spread):
 
 def test_one_group_tested_once_has_no_group_or_retest_section():
     data = study([person(n, cfmt_total=50 + n) for n in range(9)], ["cfmt"])
-    assert [write(data).blocks for write in (group_tests, retest, correlations)] == [[], [], []]
+    assert [module.section(data).blocks for module in (groups, retest, correlations)] == [[], [], []]
 
 
 def test_groups_are_compared_with_and_without_exclusions():
@@ -92,7 +94,7 @@ def test_groups_are_compared_with_and_without_exclusions():
         person(n, "dp", cfmt_total=25 + n) for n in (5, 6, 7)
     ]
     rows.append(person(9, "dp", verdict=EXCLUDED, cfmt_total=51))
-    section = group_tests(study(rows, ["cfmt"], groups={"dp": {}}))
+    section = groups.section(study(rows, ["cfmt"], groups={"dp": {}}))
     found = [table(section, title)[0]["Minus control"] for title in ("differences", "without exclusions")]
     assert [(each.value, each.n) for each in found] == [(-21, 8), (-16, 9)]
 
@@ -100,14 +102,16 @@ def test_groups_are_compared_with_and_without_exclusions():
 def test_a_retest_needs_both_waves_included():
     rows = [person(n, cfmt_total=50 + n) for n in range(6)]
     rows += [person(n, wave=2, verdict=INCLUDED if n else EXCLUDED, cfmt_total=50 + 2 * n) for n in range(6)]
-    change = table(retest(study(rows, ["cfmt"], later_waves=[{}])), "effect, waves 1 and 2")[0]["Change"]
+    change = table(retest.section(study(rows, ["cfmt"], later_waves=[{}])), "effect, waves 1 and 2")[0][
+        "Change"
+    ]
     assert (change.value, change.n) == (3, 5)
 
 
 def test_a_control_is_compared_with_the_other_controls():
     totals = [40, 52, 55, 55, 58, 61, 66]
     rows = [person(n, cfmt_total=total) for n, total in enumerate(totals)] + [person(7, "dp", cfmt_total=40)]
-    found = table(individuals(study(rows, ["cfmt"], status="custom")), "standing")
+    found = table(individuals.section(study(rows, ["cfmt"], status="custom")), "standing")
     expected = {
         str(n): stats.ttest_ind([total], totals[:n] + totals[n + 1 :]).statistic
         for n, total in enumerate([*totals, 40])
@@ -125,12 +129,14 @@ def test_a_control_is_compared_with_the_other_controls():
     ],
 )
 def test_published_norms_hold_only_for_the_test_as_published(options, against):
-    found = table(individuals(study([person(1, ofmt_long_correct=120)], ["ofmt-long"], **options)), "a norm")
+    found = table(
+        individuals.section(study([person(1, ofmt_long_correct=120)], ["ofmt-long"], **options)), "a norm"
+    )
     assert [(row["Against"], row["Its mean"]) for row in found if row["Against"] != "controls"] == against
 
 
 def meeting(data, criterion):
-    return [row["Person"] for row in table(classifications(data), f"{criterion}: who meets it")]
+    return [row["Person"] for row in table(classifications.section(data), f"{criterion}: who meets it")]
 
 
 def test_prosopagnosia_needs_both_scores_at_2_sd_below():
@@ -142,7 +148,20 @@ def test_prosopagnosia_needs_both_scores_at_2_sd_below():
 def test_the_cfmt_plus_criterion_is_90_on_the_official_test():
     rows = [person(total, cfmt_plus_total=total) for total in (89, 90)]
     assert meeting(study(rows, ["cfmt-plus"]), "super-recognition") == ["90"]
-    assert "only for materials" in sentences(classifications(study(rows, ["cfmt-plus"], status="demo")))
+    assert "only for materials" in sentences(
+        classifications.section(study(rows, ["cfmt-plus"], status="demo"))
+    )
+
+
+@pytest.mark.parametrize(("first", "second"), [(INCLUDED, EXCLUDED), (EXCLUDED, INCLUDED)])
+def test_a_person_is_classified_as_included_only_if_each_scores_wave_is(first, second):
+    rows = [person("a", cfmt_total=30), person("a", wave=2, famous=5)]
+    rows += [person("b", verdict=first, cfmt_total=30), person("b", wave=2, verdict=second, famous=5)]
+    norms = {"famous": {"mean": 30, "sd": 5, "n": 40}}
+    section = classifications.section(study(rows, ["cfmt"], ["famous"], norms=norms, later_waves=[{}]))
+    counts = {row["People"]: (row["Meet it"], row["n"]) for row in table(section, "prosopagnosia")}
+    assert counts == {"Included": (1, 1), "Without exclusions": (2, 2)}
+    assert [row["Status"] for row in table(section, "who meets it")] == ["included", "excluded (attention)"]
 
 
 def test_the_three_test_criterion_refuses_a_cutoff_above_the_maximum():
@@ -154,7 +173,9 @@ def test_the_three_test_criterion_refuses_a_cutoff_above_the_maximum():
         return study(rows, ["gfmt", "cfmt-plus"], ["unsw_total"], norms=norms)
 
     assert meeting(with_gfmt_sd(3), "super-recognition") == ["84"]
-    assert all(part in sentences(classifications(with_gfmt_sd(4.5))) for part in ("41.50", "maximum of 40"))
+    assert all(
+        part in sentences(classifications.section(with_gfmt_sd(4.5))) for part in ("41.50", "maximum of 40")
+    )
 
 
 def test_the_design_form_shows_checks_and_saves_a_norm(any_lab, any_client):

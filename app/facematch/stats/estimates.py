@@ -8,6 +8,8 @@ from scipy import stats
 
 Floats = NDArray[np.float64]
 CONFIDENCE = 0.95
+LOWER_TAIL, UPPER_TAIL = 0.025, 0.975  # the quantiles that bound it
+RESAMPLES = 2000  # of a bootstrap
 
 
 class TooLittleError(Exception):
@@ -41,7 +43,7 @@ def need_variance(*columns: Floats) -> None:
 
 
 def t_interval(value: float, error: float, df: float, n: int) -> Estimate:
-    margin = stats.t.ppf((1 + CONFIDENCE) / 2, df) * error
+    margin = stats.t.ppf(UPPER_TAIL, df) * error
     return Estimate(float(value), float(value - margin), float(value + margin), n)
 
 
@@ -68,6 +70,11 @@ def proportion(count: int, n: int) -> Estimate:
     return Estimate(count / n, float(low), float(high), int(n))
 
 
+def percentage(count: int, n: int) -> Estimate:
+    value, low, high, n = proportion(count, n)
+    return Estimate(100 * value, 100 * low, 100 * high, n)
+
+
 def pearson(xs: ArrayLike, ys: ArrayLike, what: str = "people") -> Estimate:
     """With the interval from Fisher's z."""
     x, y = floats(xs), floats(ys)
@@ -76,8 +83,3 @@ def pearson(xs: ArrayLike, ys: ArrayLike, what: str = "people") -> Estimate:
     result = stats.pearsonr(x - x.mean(), y - y.mean())
     low, high = result.confidence_interval(CONFIDENCE)
     return Estimate(float(result.statistic), float(low), float(high), len(x))
-
-
-def scaled(estimate: Estimate, factor: float) -> Estimate:
-    """By a positive factor, such as 100 for a percentage."""
-    return Estimate(estimate.value * factor, estimate.low * factor, estimate.high * factor, estimate.n)

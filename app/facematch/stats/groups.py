@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import Estimate, TooLittleError
+from facematch.stats.estimates import Estimate, TooLittleError, t_interval
 from facematch.stats.noncentral import f_limits, t_limits
 
 FEWEST_IN_GROUP = 3
@@ -65,11 +65,10 @@ def two_groups(first: Sequence[float], second: Sequence[float]) -> TwoGroups:
     student, welch = (stats.ttest_ind_from_stats(m1, s1, n1, m2, s2, n2, equal) for equal in (True, False))
     v1, v2 = s1**2 / n1, s2**2 / n2
     df = float((v1 + v2) ** 2 / (v1**2 / (n1 - 1) + v2**2 / (n2 - 1)))
-    low, high = stats.t.interval(0.95, df, m1 - m2, sqrt(v1 + v2))
     t, scale, n = float(student.statistic), sqrt(1 / n1 + 1 / n2), n1 + n2
     least, most = t_limits(t, n - 2)
     return TwoGroups(
-        Estimate(float(m1 - m2), float(low), float(high), n),
+        t_interval(float(m1 - m2), sqrt(v1 + v2), df, n),
         Estimate(t * scale, float(least) * scale, float(most) * scale, n),
         TTest(t, n - 2, float(student.pvalue)),
         TTest(float(welch.statistic), df, float(welch.pvalue)),

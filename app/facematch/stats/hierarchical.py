@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import Estimate, Floats, TooLittleError
+from facematch.stats.estimates import LOWER_TAIL, RESAMPLES, UPPER_TAIL, Estimate, Floats, TooLittleError
 from facematch.stats.groups import FTest, check_groups
 
-RESAMPLES = 2000
+_BATCH = 100  # resamples held at once
 
 
 class Step(NamedTuple):
@@ -39,13 +39,13 @@ def hierarchical(xs: Sequence[Sequence[float]], ys: Sequence[Sequence[float]]) -
 
     rng = np.random.default_rng(0)
     batches = [
-        _r_squared([g[:, rng.integers(g.shape[1], size=(100, g.shape[1]))] for g in groups])
-        for _ in range(RESAMPLES // 100)
+        _r_squared([g[:, rng.integers(g.shape[1], size=(_BATCH, g.shape[1]))] for g in groups])
+        for _ in range(RESAMPLES // _BATCH)
     ]
     drawn_first, drawn_second = np.hstack(batches)
 
     def step(value: float, drawn: Floats, terms: int, total: float, df: int) -> Step:
-        low, high = np.nanpercentile(drawn, [2.5, 97.5])
+        low, high = np.nanquantile(drawn, [LOWER_TAIL, UPPER_TAIL])
         f = float(value / terms / ((1 - total) / df))
         test = FTest(f, terms, df, float(stats.f.sf(f, terms, df)))
         return Step(Estimate(float(value), float(low), float(high), n), test)

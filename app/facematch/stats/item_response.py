@@ -21,7 +21,7 @@ TRAITS = np.stack([np.ones_like(ABILITY), ABILITY, BIAS])
 LOG_PRIOR = -(ABILITY**2 + BIAS**2) / 2
 
 
-class Estimate(NamedTuple):
+class Person(NamedTuple):
     ability: float
     se: float
     bias: float
@@ -50,10 +50,10 @@ def posterior(answers: Iterable[tuple[Curve, bool]]) -> Array:
     return normalised(total)
 
 
-def estimate(weights: Array) -> Estimate:
+def estimate(weights: Array) -> Person:
     """The posterior means, and ability's posterior SD."""
     ability = float(weights @ ABILITY)
-    return Estimate(ability, float(weights @ (ABILITY - ability) ** 2) ** 0.5, float(weights @ BIAS))
+    return Person(ability, float(weights @ (ABILITY - ability) ** 2) ** 0.5, float(weights @ BIAS))
 
 
 def gains(table: Array, weights: Array) -> Array:

@@ -5,9 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import CONFIDENCE, Estimate, Floats, pearson, t_interval
-
-RESAMPLES = 2000
+from facematch.stats.estimates import (
+    CONFIDENCE,
+    LOWER_TAIL,
+    RESAMPLES,
+    UPPER_TAIL,
+    Estimate,
+    Floats,
+    need,
+    need_variance,
+    pearson,
+    t_interval,
+)
 
 
 class Line(NamedTuple):
@@ -37,7 +46,8 @@ def fit_line(x: Floats, y: Floats, what: str = "people") -> Line:
 
 def bootstrap_band(x: Floats, y: Floats, at: Floats, seed: int = 0) -> tuple[Floats, Floats]:
     """Percentile limits of the fitted line, resampling pairs. A resample with only one x is dropped."""
-    pearson(x, y)
+    need(len(x), 4)
+    need_variance(x, y)
     rng, lines = np.random.default_rng(seed), []
     for _ in range(RESAMPLES):
         drawn = rng.integers(len(x), size=len(x))
@@ -46,7 +56,7 @@ def bootstrap_band(x: Floats, y: Floats, at: Floats, seed: int = 0) -> tuple[Flo
             centre = xs.mean()
             apart = xs - centre
             lines.append(ys.mean() + (apart * ys).sum() / (apart**2).sum() * (at - centre))
-    low, high = np.quantile(lines, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0)
+    low, high = np.quantile(lines, [LOWER_TAIL, UPPER_TAIL], axis=0)
     return low, high
 
 

@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 from scipy import optimize, stats
 from scipy.optimize.elementwise import find_root
 
-from facematch.stats.estimates import Floats
+from facematch.stats.estimates import LOWER_TAIL, UPPER_TAIL, Floats
 
-_TAILS = (0.975, 0.025)
+_TAILS = (UPPER_TAIL, LOWER_TAIL)
 
 
 def t_limits(t: ArrayLike, df: int) -> tuple[Floats, Floats]:

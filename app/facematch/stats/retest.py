@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import Estimate, TooLittleError
+from facematch.stats.estimates import UPPER_TAIL, Estimate, TooLittleError
 from facematch.stats.groups import TTest
 from facematch.stats.noncentral import t_limits
 
@@ -68,7 +68,7 @@ def icc(first: Sequence[float], second: Sequence[float]) -> Estimate:
     df = (a + b) ** 2 / (a**2 + b**2 / (n - 1))
     if df < 1:
         raise TooLittleError("The waves disagree too much for an interval.")
-    upper, lower = stats.f.ppf(0.975, n - 1, df), stats.f.ppf(0.975, df, n - 1)
+    upper, lower = stats.f.ppf(UPPER_TAIL, n - 1, df), stats.f.ppf(UPPER_TAIL, df, n - 1)
     noise = 2 * waves + (n - 2) * error
     low = n * (people - upper * error) / (upper * noise + n * people)
     high = n * (lower * people - error) / (noise + n * lower * people)

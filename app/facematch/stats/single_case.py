@@ -14,7 +14,7 @@ FEWEST_IN_SAMPLE = 5
 _FURTHEST_Z = 40  # from here on, both limits of the percentage are 0 or 100 to 30 places
 
 
-class Sample(NamedTuple):
+class Summary(NamedTuple):
     mean: float
     sd: float
     n: int
@@ -26,15 +26,15 @@ class Standing(NamedTuple):
     percent_below: Estimate
 
 
-def summarise(scores: Sequence[float]) -> Sample:
+def summarise(scores: Sequence[float]) -> Summary:
     if len(scores) < FEWEST_IN_SAMPLE:
         raise TooLittleError(f"It needs at least {FEWEST_IN_SAMPLE} controls to compare with.")
     if len(set(scores)) < 2:
         raise TooLittleError("The controls' scores do not vary.")
-    return Sample(float(np.mean(scores)), float(np.std(scores, ddof=1)), len(scores))
+    return Summary(float(np.mean(scores)), float(np.std(scores, ddof=1)), len(scores))
 
 
-def leave_one_out(scores: Sequence[float]) -> dict[float, Sample]:
+def leave_one_out(scores: Sequence[float]) -> dict[float, Summary]:
     """For each score, the sample without one person who has it, unless the rest are too few or all alike."""
     mean, sd, n = summarise(scores)
     if n - 1 < FEWEST_IN_SAMPLE:
@@ -43,7 +43,7 @@ def leave_one_out(scores: Sequence[float]) -> dict[float, Sample]:
     for score in set(scores):
         squares = total - (score - mean) ** 2 * n / (n - 1)
         if squares > total * 1e-12:
-            samples[score] = Sample(mean - (score - mean) / (n - 1), (squares / (n - 2)) ** 0.5, n - 1)
+            samples[score] = Summary(mean - (score - mean) / (n - 1), (squares / (n - 2)) ** 0.5, n - 1)
     return samples
 
 

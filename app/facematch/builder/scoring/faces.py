@@ -94,7 +94,7 @@ def _cropped(grey: Image.Image, landmarks: Points) -> Face:
     outside = (grid.real < 0) | (grid.imag < 0) | (grid.real > grey.width) | (grid.imag > grey.height)
     if outside.mean() > MAX_OUTSIDE:
         raise UserError(f"too tight: {outside.mean():.0%} of the crop would lie outside the photo")
-    backdrop = int(np.median(np.asarray(grey)[0]))
+    backdrop = int(np.median(np.asarray(grey.crop((0, 0, grey.width, 1)))))
     picture = BytesIO()
     cut = aligned(grey, eyes, _EYES, SIZE, backdrop, Image.Resampling.BICUBIC)
     cut.save(picture, "JPEG", quality=JPEG_QUALITY)

@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection, Text, cast, func, select
 
 from facematch.stats.estimates import Floats, floats
@@ -27,15 +26,11 @@ class Answers:
     points: Floats  # 1 for right and 0 for wrong, or a questionnaire's keyed points
     ratings: Floats
 
-    @property
-    def is_fixed(self) -> bool:
-        """Whether everyone has every item."""
-        return not np.isnan(self.points).any()
-
 
 def load_answers(
-    connection: Connection, results: Results, setup: Setup, wave: int, wanted: NDArray[np.int64]
+    connection: Connection, results: Results, setup: Setup, wave: int, wanted: set[int]
 ) -> Answers:
+    """Of the `wanted` sittings that completed the test."""
     task = setup.task
     # A column is one item in one condition, wherever in a gallery its match was put.
     scored = {trial: item for trial, item in task.items.items() if item.kind == "test"}
@@ -50,15 +45,14 @@ def load_answers(
         item = task.items[name]
         return None if item.key is None else bool(item.is_correct(response))
 
-    keep = set(wanted.tolist())
-    rows = [row for row in connection.execute(_query(results, setup, wave)) if row[0] in keep]
+    rows = [row for row in connection.execute(_query(results, setup, wave)) if row[0] in wanted]
     # The spare last column takes checks, practice and study screens.
     points, ratings = np.full((2, len(rows), len(items) + 1), np.nan)
-    for at, (_, names, given, rated) in enumerate(rows):
-        shown = names.split(_APART)
+    for at, (_, *joined) in enumerate(rows):
+        shown, given, rated = (text.split(_APART) for text in joined)
         columns = [places.get(name, -1) for name in shown]
-        points[at, columns] = floats(list(map(worth, shown, given.split(_APART))))  # type: ignore[arg-type]
-        ratings[at, columns] = floats(rated.split(_APART))
+        points[at, columns] = floats(list(map(worth, shown, given)))  # type: ignore[arg-type]
+        ratings[at, columns] = floats(rated)
     return Answers([row[0] for row in rows], items, points[:, :-1], ratings[:, :-1])
 
 

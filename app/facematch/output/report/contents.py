@@ -7,22 +7,23 @@ from facematch.output.common_columns import caveats
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Document, Section, counted
 from facematch.output.report.sections import (
+    classifications,
+    consistency,
+    correlations,
+    demographics,
+    descriptives,
     difficulty,
     experts,
     flow,
+    groups,
+    individuals,
     items,
     methods,
     quality,
     ratings,
+    retest,
     thresholds,
 )
-from facematch.output.report.sections.classifications import classifications
-from facematch.output.report.sections.correlations import correlations
-from facematch.output.report.sections.demographics import demographics
-from facematch.output.report.sections.descriptives import descriptives
-from facematch.output.report.sections.groups import group_tests
-from facematch.output.report.sections.individuals import individuals
-from facematch.output.report.sections.retest import retest
 from facematch.output.sheets import iso_time
 from facematch.store.database import Database
 from facematch.studies.access.audit import log_now
@@ -33,19 +34,19 @@ from facematch.studies.study import Source, load_study
 SECTIONS: list[Callable[[ReportData], Section]] = [
     # Who took part
     flow.section,
-    demographics,
-    descriptives,
+    demographics.section,
+    descriptives.section,
     # Trial by trial
     difficulty.section,
     ratings.section,
     thresholds.section,
-    items.consistency_section,
+    consistency.section,
     # Between people
-    correlations,
-    retest,
-    group_tests,
-    individuals,
-    classifications,
+    correlations.section,
+    retest.section,
+    groups.section,
+    individuals.section,
+    classifications.section,
     experts.section,
     # Items and quality
     items.section,
@@ -67,5 +68,7 @@ def study_report(database: Database, name: str, source: Source) -> Document:
         f"Version {study.version.number} of the study: {counted(len(results.rows), f'{source} sitting')} "
         f"at {iso_time(now)[:16].replace('T', ' ')} UTC."
     )
-    previews = ["PREVIEW data: these are the experimenters' own try-outs."] * (source == "preview")
-    return Document(f"Report on {name}", subtitle, [*previews, *reversed(caveats(results))], sections)
+    warnings = list(reversed(caveats(results)))
+    if source == "preview":
+        warnings.insert(0, "PREVIEW data: these are the experimenters' own try-outs.")
+    return Document(f"Report on {name}", subtitle, warnings, sections)

@@ -11,7 +11,9 @@ from facematch.output.report.answers import Answers, load_answers
 from facematch.stats.estimates import Floats
 from facematch.studies.library import Setup
 from facematch.studies.review.results import Result, Results
+from facematch.studies.review.standings import collected_columns
 from facematch.studies.study import Study
+from facematch.tasks.rules.judging import RULE_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Sample:
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.rows)
+
+    @property
+    def sitting_ids(self) -> set[int]:
+        return {row.sitting.id for row in self.rows}
 
     def where(self, keep: Callable[[Result], object]) -> "Sample":
         return Sample([row for row in self.rows if keep(row)])
@@ -42,6 +48,10 @@ class Sample:
     def values(self, column: str) -> Floats:
         """Blanks are left out."""
         return self.paired(column)[0]
+
+    def scored(self, column: str) -> list[tuple[Result, float]]:
+        """Those who have the score, each with it."""
+        return list(zip(self.having(column), self.values(column).tolist(), strict=True))
 
     def paired(self, *columns: str) -> list[Floats]:
         """An array for each column, over those who have them all."""
@@ -112,16 +122,30 @@ class ReportData:
             for setup in setups
         ]
 
-    def headlines(self, wave: int) -> list[Given]:
-        """The wave's tests that have a main score."""
-        return [given for given in self.tests if given.wave == wave and given.headline]
+    @cached_property
+    def scored_tests(self) -> list[Given]:
+        """Those that have a main score."""
+        return [given for given in self.tests if given.headline]
+
+    @cached_property
+    def setups(self) -> list[Setup]:
+        """Each once, however many waves give it."""
+        return list({given.setup.hash: given.setup for given in self.tests}.values())
+
+    @cached_property
+    def rules_applied(self) -> list[str]:
+        """The rules that are on and, in some wave, have a score to judge by."""
+        collected = set(self.results.attached).union(*(collected_columns(self.study, w) for w in self.waves))
+        return [
+            rule
+            for rule, columns in RULE_COLUMNS.items()
+            if collected.intersection(columns) and rule not in self.study.file.rules.off
+        ]
 
     def answers(self, given: Given) -> Answers:
         """The scored items of the included people who completed the test as it is now set up."""
         key = given.setup.hash, given.wave
         if key not in self._answers:
-            sittings = np.array([row.sitting.id for row in self.included.wave(given.wave)], dtype=np.int64)
-            self._answers[key] = load_answers(
-                self.connection, self.results, given.setup, given.wave, sittings
-            )
+            wanted = self.included.sitting_ids
+            self._answers[key] = load_answers(self.connection, self.results, given.setup, given.wave, wanted)
         return self._answers[key]

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ParamSpec, TypeVar
 
+import numpy as np
+
 from facematch.stats.estimates import Estimate, TooLittleError
 
 _Arguments = ParamSpec("_Arguments")
@@ -12,7 +14,7 @@ _Made = TypeVar("_Made")
 BLANK = "\N{EM DASH}"
 
 
-class P(float):
+class PValue(float):
     """A p value, so that a table spells it as one."""
 
 
@@ -91,6 +93,27 @@ def cell(
         return Missing(str(error))
 
 
+def cells(
+    count: int,
+    compute: Callable[_Arguments, Sequence[Cell]],
+    *args: _Arguments.args,
+    **kwargs: _Arguments.kwargs,
+) -> Sequence[Cell]:
+    """`count` cells of a row that stand or fall together."""
+    found = cell(compute, *args, **kwargs)
+    return [found] * count if isinstance(found, Missing) else found
+
+
+def plain(value: Cell) -> Cell:
+    """NumPy's numbers as Python's."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def whole(value: float) -> int | float:
+    """So that a whole number is printed without decimals."""
+    return int(value) if value.is_integer() else float(value)
+
+
 def number(value: float, digits: int = 2) -> str:
     if not math.isfinite(value):
         return BLANK
@@ -106,7 +129,8 @@ def interval(estimate: Estimate, digits: int = 2) -> str:
 
 def in_words(estimate: Estimate, digits: int = 2) -> str:
     """0.42, 95% CI [0.21, 0.59], n = 71"""
-    return f"{interval(estimate, digits).replace(' ', ', 95% CI ', 1)}, n = {estimate.n:,}"
+    value, limits = interval(estimate, digits).split(" ", 1)
+    return f"{value}, 95% CI {limits}, n = {estimate.n:,}"
 
 
 def p_value(p: float) -> str:

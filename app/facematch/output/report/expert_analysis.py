@@ -6,44 +6,54 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from facematch.output.report import expert_figures as figures
-from facematch.output.report.document import Block, Cell, Missing, P, Table, attempt, cell, counted, listed
+from facematch.output.report.document import (
+    Block,
+    Cell,
+    PValue,
+    Table,
+    attempt,
+    cells,
+    counted,
+    listed,
+)
 from facematch.stats.estimates import Floats, TooLittleError, mean
 from facematch.stats.fusion import DRAWS, LARGEST_TEAM, Fusion, fuse, fuse_with_best
 from facematch.stats.groups import two_groups
 from facematch.stats.judges import CONFIDENT, Habits, Panel, Places, agreement, errors, habits, ratio
 
-SEED = 1
-_MOST_IN_MAP, _MOST_POINTS = 400, 11
+_MOST_IN_MAP, _MOST_POINTS, _MOST_NAMED = 400, 11, 10
 _FLATTERED = (
     "The algorithms in square brackets were CHOSEN ON THESE SAME ITEMS, so these AUCs may overstate what "
     "they would reach on new pairs."
 )
 
 
-def analyse(panel: Panel, seed: int = SEED, end: str = "") -> list[Block]:
-    """`end` closes every title. What comes before it names the block's file."""
+def analyse(panel: Panel, seed: int, suffix: str = "") -> list[Block]:
+    """`suffix` closes every title. What comes before it names the block's file."""
     if not panel.members:
-        return [f"Judges{end}: not reported. Nobody has rated both a same and a different pair."]
+        return [f"Judges{suffix}: not reported. Nobody has rated both a same and a different pair."]
     return [
-        _handling(panel, end),
-        *_accuracy(panel, end),
-        *attempt(f"Use of the scale{end}", _scale_use, panel, end),
-        *attempt(f"Agreement{end}", _agreement, panel, seed, end),
-        *_fusion(panel, seed, end),
+        _handling(panel, suffix),
+        *_accuracy(panel, suffix),
+        *attempt(f"Use of the scale{suffix}", _scale_use, panel, suffix),
+        *attempt(f"Agreement{suffix}", _agreement, panel, seed, suffix),
+        *_fusion(panel, seed, suffix),
     ]
 
 
 def _named(panel: Panel, rows: Places) -> str:
-    more = [f"{len(rows) - 10:,} more"] * (len(rows) > 10)
-    return listed([*(panel.judges[row] for row in rows[:10]), *more])
+    names = [panel.judges[row] for row in rows[:_MOST_NAMED]]
+    if len(rows) > _MOST_NAMED:
+        names.append(f"{len(rows) - _MOST_NAMED:,} more")
+    return listed(names)
 
 
-def _handling(panel: Panel, end: str) -> str:
+def _handling(panel: Panel, suffix: str) -> str:
     missing = np.isnan(panel.ratings)
     flat = np.fmin.reduce(panel.ratings, axis=1) == np.fmax.reduce(panel.ratings, axis=1)
     text = (
         f"{counted(len(panel.judges), 'judge')} rated {panel.same.sum()} same and {(~panel.same).sum()} "
-        f"different pairs{end}."
+        f"different pairs{suffix}."
     )
     for which, sentence in (
         (missing.any(axis=1), f"Missing ratings, {missing.sum():,} in all, are left out of the scores of"),
@@ -59,7 +69,7 @@ def _handling(panel: Panel, end: str) -> str:
     return text
 
 
-def _accuracy(panel: Panel, end: str) -> Iterator[Block]:
+def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
     each = [habits(panel, judge) for judge in range(len(panel.judges))]
     scores = np.column_stack([panel.aucs, np.array(each, float)])
     measures = ["AUC", "Criterion", "Share inconclusive", "Confident false matches"]
@@ -67,14 +77,11 @@ def _accuracy(panel: Panel, end: str) -> Iterator[Block]:
         group: [column[~np.isnan(column)] for column in scores[rows].T]
         for group, rows in panel.members.items()
     }
-    yield figures.accuracy(panel, f"Accuracy{end}")
+    yield figures.accuracy(panel, f"Accuracy{suffix}")
     yield Table(
-        f"Groups{end}",
+        f"Groups{suffix}",
         ["Group", "n", *measures],
-        [
-            [group, len(own[0]), *(mean(v) if len(v) > 1 else v[0] if len(v) else None for v in own)]
-            for group, own in values.items()
-        ],
+        [[group, len(panel.members[group]), *map(_average, own)] for group, own in values.items()],
         "Means over judges. Ties in AUC count half. The criterion leaves out midpoint answers, and below 0 "
         "leans towards 'same'. A confident false match is a different pair rated at least "
         f"{CONFIDENT:.0%} of the way from the midpoint to surest 'same'. Algorithms have only an AUC.",
@@ -82,20 +89,16 @@ def _accuracy(panel: Panel, end: str) -> Iterator[Block]:
     compared: list[list[Cell]] = []
     for at, measure in enumerate(measures):
         for first, second in combinations([group for group in values if len(values[group][at])], 2):
-            test = cell(two_groups, values[first][at].tolist(), values[second][at].tolist())
-            found: list[Cell] = (
-                [test] * 5
-                if isinstance(test, Missing)
-                else [test.difference, test.d, test.welch.t, test.welch.df, P(test.welch.p)]
+            compared.append(
+                [measure, first, second, *cells(5, _welch, values[first][at], values[second][at])]
             )
-            compared.append([measure, first, second, *found])
     if compared:
         columns = ["Measure", "First", "Second", "Difference", "Cohen's d", "t", "df", "p"]
         note = "First minus second, by Welch's t. The p values are not corrected for multiple comparisons."
-        yield Table(f"Comparisons{end}", columns, compared, note)
+        yield Table(f"Comparisons{suffix}", columns, compared, note)
     order = np.argsort(-panel.aucs, kind="stable").tolist()
     yield Table(
-        f"Judges{end}",
+        f"Judges{suffix}",
         ["judge", "group", "auc", *Habits._fields],
         [[panel.judges[j], panel.groups[j], panel.aucs[j], *each[j]] for j in order],
         "The most accurate first.",
@@ -103,7 +106,19 @@ def _accuracy(panel: Panel, end: str) -> Iterator[Block]:
     )
 
 
-def _scale_use(panel: Panel, end: str) -> Iterator[Block]:
+def _average(values: Floats) -> Cell:
+    """One judge's value has no interval."""
+    if len(values) > 1:
+        return mean(values)
+    return float(values[0]) if len(values) else None
+
+
+def _welch(first: Floats, second: Floats) -> list[Cell]:
+    difference, d, _, welch = two_groups(first.tolist(), second.tolist())
+    return [difference, d, welch.t, welch.df, PValue(welch.p)]
+
+
+def _scale_use(panel: Panel, suffix: str) -> Iterator[Block]:
     if panel.end is None or not panel.people:
         raise TooLittleError("It needs people's ratings on a scale with a known midpoint.")
     count = int(2 * panel.end) + 1 if 2 * panel.end in range(1, _MOST_POINTS) else _MOST_POINTS
@@ -123,15 +138,15 @@ def _scale_use(panel: Panel, end: str) -> Iterator[Block]:
         confident = sum(habits(panel, judge).confident_false_matches or 0 for judge in rows)
         made = int(mistakes.sum())
         totals.append([group, made, confident, 100 * confident / made if made else None])
-    yield figures.scale_use(points, of_errors, use, f"Scale use{end}")
+    yield figures.scale_use(points, of_errors, use, f"Scale use{suffix}")
     columns = ["Group", "Rating", "Answers", "Mean % of answers", "Errors", "% of errors"]
     note = "Ratings are centred on 0, and one between two points counts at the nearer."
-    yield Table(f"Scale use{end}", columns, along, note, digits=1, shown=3 * _MOST_POINTS)
+    yield Table(f"Scale use{suffix}", columns, along, note, digits=1, shown=3 * _MOST_POINTS)
     columns = ["Group", "Errors", "Confident false matches", "% of errors"]
-    yield Table(f"Errors{end}", columns, totals, "An inconclusive answer is not an error.", digits=1)
+    yield Table(f"Errors{suffix}", columns, totals, "An inconclusive answer is not an error.", digits=1)
 
 
-def _agreement(panel: Panel, seed: int, end: str) -> Iterator[Block]:
+def _agreement(panel: Panel, seed: int, suffix: str) -> Iterator[Block]:
     groups, note = list(panel.members.values()), ""
     if sum(map(len, groups)) > _MOST_IN_MAP:
         most = _MOST_IN_MAP // len(groups)
@@ -149,7 +164,7 @@ def _agreement(panel: Panel, seed: int, end: str) -> Iterator[Block]:
     if not maps:
         raise TooLittleError("It needs two judges whose ratings vary over at least 3 pairs of one kind.")
     note += "Two judges are compared on the pairs that both rated."
-    yield figures.heat_maps(panel, maps, f"Agreement{end}", f"A cell is two judges. {note}")
+    yield figures.heat_maps(panel, maps, f"Agreement{suffix}", f"A cell is two judges. {note}")
     means: list[list[Cell]] = []
     for kind, (rows, rho) in maps.items():
         of = np.array(panel.groups)[rows]
@@ -157,7 +172,7 @@ def _agreement(panel: Panel, seed: int, end: str) -> Iterator[Block]:
             between = rho[np.triu(np.outer(of == first, of == second), 1) & ~np.isnan(rho)]
             if between.size:
                 means.append([kind, first, second, between.size, between.mean()])
-    yield Table(f"Agreement{end}", ["Pairs", "First", "Second", "Correlations", "Mean rho"], means, note)
+    yield Table(f"Agreement{suffix}", ["Pairs", "First", "Second", "Correlations", "Mean rho"], means, note)
 
 
 def _fusion_table(fusions: Sequence[Fusion], title: str, note: str) -> Table:
@@ -168,10 +183,11 @@ def _fusion_table(fusions: Sequence[Fusion], title: str, note: str) -> Table:
     return Table(title, columns, rows, note, digits=3, shown=40)
 
 
-def _fusion(panel: Panel, seed: int, end: str) -> Iterator[Block]:
+def _fusion(panel: Panel, seed: int, suffix: str) -> Iterator[Block]:
     note = (
-        f"Each make-up has {DRAWS:,} random teams (seed {seed}), with no member twice in a team. A team's "
-        "rating is the mean of those members who rated the pair."
+        f"A make-up of two or more has {DRAWS:,} random teams (seed {seed}), which may recur, or one team if "
+        "each of its groups is one judge. No member is twice in a team. A team's rating is the mean of those "
+        "members who rated the pair."
     )
     if panel.algorithms:
         onto = "the range of people's ratings" if panel.people else "one range"
@@ -179,9 +195,9 @@ def _fusion(panel: Panel, seed: int, end: str) -> Iterator[Block]:
     if small := [f"{name} ({len(rows)})" for name, rows in panel.members.items() if len(rows) < LARGEST_TEAM]:
         note += f" Teams that need more judges than a group has are left out: {listed(small)}."
     fusions = fuse(panel, seed)
-    yield figures.violins(panel, fusions, f"Fusion{end}", note)
-    yield _fusion_table(fusions, f"Fusion{end}", f"{note} q1 and q3 are the quartiles.")
+    yield figures.violins(panel, fusions, f"Fusion{suffix}", note)
+    yield _fusion_table(fusions, f"Fusion{suffix}", f"{note} q1 and q3 are the quartiles.")
     if best := fuse_with_best(panel, seed):
-        title = f"Best algorithms, chosen on these same items{end}"
+        title = f"Best algorithms, chosen on these same items{suffix}"
         yield figures.violins(panel, best, title, _FLATTERED)
         yield _fusion_table(best, title, _FLATTERED)

@@ -1,13 +1,11 @@
 """A document as one HTML file that needs nothing else."""
 
 import hashlib
-import math
 import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
@@ -17,16 +15,16 @@ from facematch.output.report.document import (
     Document,
     Figure,
     Missing,
-    P,
+    PValue,
     Table,
     interval,
     number,
     p_value,
+    plain,
 )
-from facematch.output.sheets import Sheet, csv_chunks, inert
+from facematch.output.report.table_csv import table_csv
 from facematch.paths import SHIPPED
 from facematch.stats.estimates import Estimate
-from facematch.tasks.contract import Column, Value
 
 _FOLDER = SHIPPED / "templates" / "report"
 _STYLE = (_FOLDER / "report.css").read_text("utf-8")
@@ -55,21 +53,17 @@ def render(document: Document) -> str:
         style=Markup(_STYLE),
         policy=POLICY,
         is_table=lambda block: isinstance(block, Table),
-        shown_rows=shown_rows,
+        shown_rows=_shown_rows,
         text_columns=_text_columns,
         reasons=_reasons,
         slug=lambda title: re.sub(r"\W+", "-", title.lower()).strip("-")[:60],
         csv_address=lambda table: _address("text/csv", "\ufeff" + table_csv(table, labels)),
-        svg_address=lambda figure: _address("image/svg+xml", labelled_svg(figure, labels)),
+        svg_address=lambda figure: _address("image/svg+xml", _labelled_svg(figure, labels)),
     )
 
 
 def _address(kind: str, text: str) -> str:
     return f"data:{kind};base64,{b64encode(text.encode()).decode()}"
-
-
-def _plain(value: Cell) -> Cell:
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def _spelt(value: Cell, digits: int) -> str:
@@ -80,22 +74,20 @@ def _spelt(value: Cell, digits: int) -> str:
             return BLANK
         case str():
             return value
-        case bool():
-            return "yes" if value else "no"
         case Estimate():
             return interval(value, digits)
-        case P():
+        case PValue():
             return p_value(value).removeprefix("p ").removeprefix("= ").replace(" ", "\N{NO-BREAK SPACE}")
     return number(value, digits)
 
 
-def shown_rows(table: Table) -> Iterator[list[Shown]]:
+def _shown_rows(table: Table) -> Iterator[list[Shown]]:
     """An estimate's n is printed with it, unless its row has a column called n that agrees."""
     for row in table.rows[: table.shown]:
         stated = dict(zip(table.columns, row, strict=True)).get("n")
         yield [
             Shown(
-                _spelt(_plain(value), table.digits),
+                _spelt(plain(value), table.digits),
                 f"n = {value.n:,}" if isinstance(value, Estimate) and value.n != stated else "",
             )
             for value in row
@@ -113,32 +105,7 @@ def _reasons(table: Table) -> list[str]:
     return list(dict.fromkeys(value.reason for value in cells if isinstance(value, Missing)))
 
 
-def _stored(value: Cell) -> Value:
-    match value := _plain(value):
-        case str():
-            return inert(value)
-        case int() | float() if math.isfinite(value):
-            return value
-    return None
-
-
-def table_csv(table: Table, labels: Sequence[str] = ()) -> str:
-    columns: list[tuple[str, list[Value]]] = []
-    for at, name in enumerate(table.columns):
-        cells = [row[at] for row in table.rows]
-        columns.append((name, [_stored(c.value if isinstance(c, Estimate) else c) for c in cells]))
-        if any(isinstance(c, Estimate) for c in cells):
-            columns += [
-                (f"{name}: {part}", [_stored(c[place]) if isinstance(c, Estimate) else None for c in cells])
-                for place, part in enumerate(("95% low", "95% high", "n"), 1)
-            ]
-    if labels:
-        columns.append(("Caution", ["; ".join(labels)] * len(table.rows)))
-    header = [Column(inert(name), "number", "", "") for name, _ in columns]
-    return "".join(csv_chunks(Sheet(table.title, header, zip(*(cells for _, cells in columns), strict=True))))
-
-
-def labelled_svg(figure: Figure, labels: Sequence[str]) -> str:
+def _labelled_svg(figure: Figure, labels: Sequence[str]) -> str:
     """A figure pasted into a slide must still say that it is not real."""
     if not labels:
         return figure.svg

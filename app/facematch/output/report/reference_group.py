@@ -21,7 +21,7 @@ def reference_note(data: ReportData) -> str:
 def group_answers(data: ReportData, given: Given, group: str = "") -> Answers:
     """By default, the reference group's."""
     answers = data.answers(given)
-    members = {row.sitting.id for row in data.included.group(group or reference_group(data))}
+    members = data.included.group(group or reference_group(data)).sitting_ids
     rows = [at for at, key in enumerate(answers.sitting_ids) if key in members]
     kept = [answers.sitting_ids[at] for at in rows]
     return Answers(kept, answers.items, answers.points[rows], answers.ratings[rows])

@@ -13,11 +13,11 @@ from facematch.tasks.rules.norms import PUBLISHED, as_published
 @dataclass(frozen=True)
 class Reference:
     name: str
-    whole: single_case.Sample
+    whole: single_case.Summary
     members: frozenset[int] = frozenset()  # the sittings that it was computed from
-    without: dict[float, single_case.Sample] = field(default_factory=dict)
+    without: dict[float, single_case.Summary] = field(default_factory=dict)
 
-    def for_person(self, row: Result, score: float) -> single_case.Sample | None:
+    def for_person(self, row: Result, score: float) -> single_case.Summary | None:
         """Never a sample that includes them. None if too little is left."""
         return self.without.get(score) if row.sitting.id in self.members else self.whole
 
@@ -37,7 +37,7 @@ def first_measures(data: ReportData) -> dict[str, tuple[Measure, int]]:
 def controls(included: Sample, column: str) -> Reference:
     """`included` is of one wave."""
     people = included.group(CONTROL).having(column)
-    values, members = scores(people, column), frozenset(row.sitting.id for row in people)
+    values, members = scores(people, column), frozenset(people.sitting_ids)
     return Reference("controls", single_case.summarise(values), members, single_case.leave_one_out(values))
 
 
@@ -51,7 +51,7 @@ def norm(data: ReportData, measure: Measure, published: bool = True) -> Referenc
     name, found = "study's norm", data.study.file.norms.get(measure.column)
     if found is None and published and is_as_published(data, measure):
         name, found = "published norm", PUBLISHED.get(measure.column)
-    return Reference(name, single_case.Sample(found.mean, found.sd, found.n)) if found else None
+    return Reference(name, single_case.Summary(found.mean, found.sd, found.n)) if found else None
 
 
 def status(row: Result) -> str:

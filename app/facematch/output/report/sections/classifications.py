@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, attempt, listed, number
-from facematch.output.report.measures import CFMT, Measure
+from facematch.output.report.measures import CFMT, CFMT_PLUS, Measure, by_group
 from facematch.output.report.references import (
     Reference,
     controls,
@@ -15,31 +15,39 @@ from facematch.output.report.references import (
     status,
 )
 from facematch.stats import single_case
-from facematch.stats.estimates import TooLittleError, proportion, scaled
+from facematch.stats.estimates import TooLittleError, percentage
+from facematch.studies.review.results import Result
 from facematch.tasks.rules.norms import CRITERION_SDS, SUPER_CFMT_PLUS, SUPER_MAXIMA
 
 Found = dict[str, tuple[Measure, int]]
-_CFMT_PLUS, _FAMOUS, _PRINTED = "cfmt_plus_total", "famous", 20
+_FAMOUS, _PRINTED = "famous", 20
+_BELOW, _ABOVE = -1, 1
 _PROSOPAGNOSIA = "Research criterion for prosopagnosia"
 _SUPER = "CFMT+ research criterion for super-recognition"
 _THREE_TESTS = "Three-test research criterion for super-recognition"
 
 
+class Judged(NamedTuple):
+    row: Result  # the sitting that the score comes from
+    score: float
+    meets: bool
+
+
 class Part(NamedTuple):
-    """One score's share of a criterion. By participant code: the score, and whether it meets its cut-off."""
+    """One score's share of a criterion."""
 
     label: str
     rule: str
-    people: dict[str, tuple[float, bool]]
+    people: dict[str, Judged]  # by participant code
 
 
-def classifications(data: ReportData) -> Section:
+def section(data: ReportData) -> Section:
     found, blocks = first_measures(data), []
     famous = [column for column in data.results.attached if _FAMOUS in column and column in found]
     if CFMT in found and (famous or "dp" in data.groups):
         blocks += attempt(_PROSOPAGNOSIA, _prosopagnosia, data, found, famous)
-    if _CFMT_PLUS in found:
-        blocks += attempt(_SUPER, _cfmt_plus, data, *found[_CFMT_PLUS])
+    if CFMT_PLUS in found:
+        blocks += attempt(_SUPER, _cfmt_plus, data, *found[CFMT_PLUS])
     if SUPER_MAXIMA.keys() <= found.keys():
         blocks += attempt(_THREE_TESTS, _three_tests, data, found)
     caution = "These classify test scores for research. They are not diagnoses, and change nobody's group."
@@ -52,11 +60,11 @@ def _prosopagnosia(data: ReportData, found: Found, famous: list[str]) -> Iterato
             f'Beside the CFMT it needs one attached famous-faces score, with "{_FAMOUS}" in its name, '
             f"and the study has {len(famous) or 'none'}."
         )
-    return _tables(data, _PROSOPAGNOSIA, [_part(data, *found[column], -1) for column in (CFMT, *famous)])
+    return _tables(data, _PROSOPAGNOSIA, [_part(data, *found[column], _BELOW) for column in (CFMT, *famous)])
 
 
 def _three_tests(data: ReportData, found: Found) -> Iterator[Block]:
-    return _tables(data, _THREE_TESTS, [_part(data, *found[column], 1) for column in SUPER_MAXIMA])
+    return _tables(data, _THREE_TESTS, [_part(data, *found[column], _ABOVE) for column in SUPER_MAXIMA])
 
 
 def _cfmt_plus(data: ReportData, measure: Measure, wave: int) -> Iterator[Block]:
@@ -65,70 +73,73 @@ def _cfmt_plus(data: ReportData, measure: Measure, wave: int) -> Iterator[Block]
             f"Its cut-off of {SUPER_CFMT_PLUS} holds only for materials imported as official, at the "
             "default settings."
         )
-    people = data.everyone.wave(wave).having(measure.column)
     met = {
-        row.sitting.code: (score, score >= SUPER_CFMT_PLUS)
-        for row, score in zip(people, people.values(measure.column).tolist(), strict=True)
+        row.sitting.code: Judged(row, score, score >= SUPER_CFMT_PLUS)
+        for row, score in data.everyone.wave(wave).scored(measure.column)
     }
     return _tables(data, _SUPER, [Part(measure.label, f"{SUPER_CFMT_PLUS} or more", met)])
 
 
-def _cutoff(sample: single_case.Sample, sign: int) -> float:
+def _cutoff(sample: single_case.Summary, sign: int) -> float:
     return round(sample.mean + sign * CRITERION_SDS * sample.sd, 9)  # a score can lie on the cut-off itself
 
 
 def _part(data: ReportData, measure: Measure, wave: int, sign: int) -> Part:
     # The published norms put the GFMT's upper cut-off out of reach, so they serve only for lower ones.
-    own = norm(data, measure, published=sign < 0)
+    own = norm(data, measure, published=sign == _BELOW)
     reference = own or controls(data.included.wave(wave), measure.column)
     cutoff, (mean, sd, n) = _cutoff(reference.whole, sign), reference.whole
     basis = f"{reference.name}: mean {number(mean, 2)}, SD {number(sd, 2)}, n = {n:,}"
-    if sign > 0 and cutoff > (most := SUPER_MAXIMA[measure.column]):
+    if sign == _ABOVE and cutoff > (most := SUPER_MAXIMA[measure.column]):
         raise TooLittleError(
             f"The cut-off for {measure.label} would be {number(cutoff, 2)} ({basis}), above its maximum of "
             f"{most}."
         )
-    side = "more" if sign > 0 else "less"
+    side = "more" if sign == _ABOVE else "less"
     rule = f"{number(cutoff, 2)} or {side}, {CRITERION_SDS} SD from the mean ({basis})"
     if not own:
         rule += ", with each control judged against the other controls"
     return Part(measure.label, rule, _judged(data.everyone.wave(wave), measure.column, reference, sign))
 
 
-def _judged(sample: Sample, column: str, reference: Reference, sign: int) -> dict[str, tuple[float, bool]]:
-    people = sample.having(column)
+def _judged(sample: Sample, column: str, reference: Reference, sign: int) -> dict[str, Judged]:
     return {
-        row.sitting.code: (score, sign * score >= sign * _cutoff(others, sign))
-        for row, score in zip(people, people.values(column).tolist(), strict=True)
+        row.sitting.code: Judged(row, score, sign * score >= sign * _cutoff(others, sign))
+        for row, score in sample.scored(column)
         if (others := reference.for_person(row, score))
     }
 
 
+def _deciding_sitting(own: list[Judged]) -> Result:
+    """Waves are judged apart, so a person counts as included only if each of their scores is."""
+    return next((each.row for each in own if each.row.verdict.status != "included"), own[0].row)
+
+
 def _tables(data: ReportData, title: str, parts: list[Part]) -> Iterator[Block]:
-    judged = data.everyone.wave(1).where(lambda row: all(row.sitting.code in part.people for part in parts))
-    if not judged:
+    complete = (code for code in parts[0].people if all(code in part.people for part in parts))
+    people = {code: [part.people[code] for part in parts] for code in complete}
+    if not people:
         raise TooLittleError("Nobody has every score that it needs.")
-    meeting = judged.where(lambda row: all(part.people[row.sitting.code][1] for part in parts))
+    judged = Sample([_deciding_sitting(own) for own in people.values()])
+
+    def meets(row: Result) -> bool:
+        return all(each.meets for each in people[row.sitting.code])
+
+    included = judged.where(lambda row: row.verdict.status == "included")
     shares: list[list[Cell]] = []
-    for name, statuses in (
-        ("Included", {"included"}),
-        ("Without exclusions", {"included", "excluded", "pending"}),
-    ):
-        for group in data.groups:
-            count, n = (
-                sum(row.verdict.status in statuses for row in s.group(group)) for s in (meeting, judged)
-            )
-            if n:
-                shares.append([name, group, count, n, scaled(proportion(count, n), 100)])
+    for name, sample in (("Included", included), ("Without exclusions", judged)):
+        for group, members in by_group(data, sample).items():
+            count = len(members.where(meets))
+            shares.append([name, group, count, len(members), percentage(count, len(members))])
     rule = f"Met with {listed(f'{part.label} at {part.rule}' for part in parts)}."
-    yield Table(title, ["People", "Group", "Meet it", "n", "%"], shares, rule, 1)
-    if meeting:
+    yield Table(title, ["People", "Group", "Meet it", "n", "%"], shares, rule, digits=1)
+    if meeting := judged.where(meets):
         rows = [
             [
                 row.sitting.code,
                 row.sitting.group_name,
                 status(row),
-                *(p.people[row.sitting.code][0] for p in parts),
+                *(each.score for each in people[row.sitting.code]),
             ]
             for row in meeting
         ]

@@ -5,12 +5,12 @@ from itertools import combinations
 from scipy import stats
 
 from facematch.output.report.data import ReportData
-from facematch.output.report.document import Block, Cell, P, Section, Table
-from facematch.output.report.measures import Measure, by_group, cells, in_wave, measures
+from facematch.output.report.document import Block, Cell, PValue, Section, Table, cells
+from facematch.output.report.measures import Measure, by_group, measures, wave_suffix
 from facematch.stats.estimates import Floats, pearson
 
 
-def correlations(data: ReportData) -> Section:
+def section(data: ReportData) -> Section:
     blocks: list[Block] = []
     for wave in data.waves:
         # A part of a test is bound to correlate with the whole.
@@ -35,7 +35,7 @@ def _tables(data: ReportData, wave: int, pairs: list[tuple[Measure, Measure]]) -
     note = "Pearson's r, over the people who have both scores. No p is corrected for the number of tests."
     columns = ["Score", "With", "r, included people", "p", "r, without exclusions"]
     if len(groups) < 2:
-        return [Table(f"Correlations{in_wave(data, wave)}", columns, rows, note)]
+        return [Table(f"Correlations{wave_suffix(data, wave)}", columns, rows, note)]
     within: list[list[Cell]] = [
         [a.label, b.label, group, *cells(2, _tested, *people.paired(a.column, b.column))]
         for group, people in groups.items()
@@ -43,9 +43,9 @@ def _tables(data: ReportData, wave: int, pairs: list[tuple[Measure, Measure]]) -
     ]
     pooled = f"{note} Pooling groups that were chosen for their scores inflates r."
     return [
-        Table(f"Correlations across all groups{in_wave(data, wave)}", columns, rows, pooled),
+        Table(f"Correlations across all groups{wave_suffix(data, wave)}", columns, rows, pooled),
         Table(
-            f"Correlations within each group{in_wave(data, wave)}",
+            f"Correlations within each group{wave_suffix(data, wave)}",
             ["Score", "With", "Group", "r, included people", "p"],
             within,
             "A group chosen for its scores has a narrow range, which lowers r.",
@@ -54,4 +54,4 @@ def _tables(data: ReportData, wave: int, pairs: list[tuple[Measure, Measure]]) -
 
 
 def _tested(xs: Floats, ys: Floats) -> list[Cell]:
-    return [pearson(xs, ys), P(stats.pearsonr(xs - xs.mean(), ys - ys.mean()).pvalue)]
+    return [pearson(xs, ys), PValue(stats.pearsonr(xs - xs.mean(), ys - ys.mean()).pvalue)]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from facematch.output.report.data import ReportData, Sample
-from facematch.output.report.document import Block, Cell, Section, Table, cell
-from facematch.output.report.measures import WITHOUT_EXCLUSIONS, in_wave, measures, with_total
+from facematch.output.report.document import Block, Cell, Section, Table, cell, whole
+from facematch.output.report.measures import WITHOUT_EXCLUSIONS, measures, wave_suffix, with_total
 from facematch.stats.estimates import Floats, mean, standard_deviation
 
 SUMMARY = ("n", "Mean", "SD", "Median", "Lowest", "Highest")
@@ -12,17 +12,17 @@ SUMMARY = ("n", "Mean", "SD", "Median", "Lowest", "Highest")
 
 def summary(values: Floats) -> list[Cell]:
     """Of one value or more."""
-    ends = [int(end) if end.is_integer() else float(end) for end in (values.min(), values.max())]
     return [
         len(values),
         cell(mean, values),
         cell(standard_deviation, values),
         float(np.median(values)),
-        *ends,
+        whole(values.min()),
+        whole(values.max()),
     ]
 
 
-def descriptives(data: ReportData) -> Section:
+def section(data: ReportData) -> Section:
     blocks: list[Block] = []
     for wave in data.waves:
         if measures(data, wave):
@@ -39,5 +39,5 @@ def _table(data: ReportData, sample: Sample, wave: int, title: str, note: str) -
         for group, people in groups.items()
         if len(values := people.values(measure.column))
     ]
-    title += in_wave(data, wave)
+    title += wave_suffix(data, wave)
     return Table(title, ["Score", "Group", *SUMMARY], rows, note) if rows else f"{title}: there are none yet."

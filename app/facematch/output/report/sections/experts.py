@@ -14,6 +14,8 @@ from facematch.studies.review.judges import load_judges
 from facematch.tasks.items import DIFFERENT, SAME
 from facematch.tasks.matching.rated_pairs import RatedPairs
 
+_SEED = 1
+
 
 def section(data: ReportData) -> Section:
     blocks = [block for given in data.tests for block in _test(data, given)]
@@ -28,7 +30,10 @@ def _test(data: ReportData, given: Given) -> Iterator[Block]:
     sittings = {row.sitting.id: row.sitting for row in data.included}
     people = [sittings[sitting_id] for sitting_id in answers.sitting_ids]
     # Where a group of people has since taken the algorithms' name, the two must stay apart.
-    groups = [row.group_name + "*" * (not row.is_human and row.group_name in data.groups) for row in outside]
+    groups = [
+        f"{row.group_name}*" if not row.is_human and row.group_name in data.groups else row.group_name
+        for row in outside
+    ]
     if outside:
         yield f"Judges of {given.label} from outside the study: {listed(row.name for row in outside)}."
     for condition in task.conditions:
@@ -38,7 +43,6 @@ def _test(data: ReportData, given: Given) -> Iterator[Block]:
         if min(sum(item.key == key for item in items) for key in (SAME, DIFFERENT)) < FEWEST_SHARED_PAIRS:
             yield f"Judges ({label}): not reported. This needs {FEWEST_SHARED_PAIRS} pairs of each kind."
             continue
-        own = answers.ratings[:, shown]
         added = floats([[row.ratings.get(column_key(item.name)) for item in items] for row in outside])
         added = added.reshape(len(outside), len(items))
         sat = np.flatnonzero(~np.isnan(added).all(axis=1)).tolist()
@@ -46,8 +50,8 @@ def _test(data: ReportData, given: Given) -> Iterator[Block]:
             [*(person.code for person in people), *(outside[at].name for at in sat)],
             [*(person.group_name for person in people), *(groups[at] for at in sat)],
             np.array([item.key == SAME for item in items]),
-            np.vstack([own.reshape(len(people), len(items)), added[sat]]),
+            np.vstack([answers.ratings[:, shown], added[sat]]),
             task.settings.points // 2,
             frozenset(groups[at] for at in sat if not outside[at].is_human),
         )
-        yield from analyse(panel, end=f" ({label})")
+        yield from analyse(panel, _SEED, f" ({label})")

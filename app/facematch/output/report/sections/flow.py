@@ -21,7 +21,7 @@ _STEPS = {
     "entered": "Consented",
     "finished": "Finished",
     "excluded": "Excluded",
-    **{reason: f"\N{EN DASH} {REASON_WORDS.get(reason, reason)}" for reason in (*REASONS, "manual")},
+    **{reason: f"\N{EN DASH} {REASON_WORDS[reason]}" for reason in (*REASONS, "manual")},
     "pending": "Pending: under way, or awaiting a score",
     "included": "Included",
     "overruled": "\N{EN DASH} by a ruling, despite a rule",
@@ -29,27 +29,32 @@ _STEPS = {
 _ALWAYS = ("entered", "finished", "excluded", "included")
 
 
-def steps(row: Result) -> list[str]:
+def _steps(row: Result) -> list[str]:
     status, reasons = row.verdict
-    return [
-        "entered",
-        *["finished"] * (row.sitting.outcome == "finished"),
-        status,
-        *(reasons if status == "excluded" else ()),
-        *["overruled"] * (status == "included" and bool(reasons)),
-    ]
+    steps = ["entered", status]
+    if row.sitting.outcome == "finished":
+        steps.append("finished")
+    if status == "excluded":
+        steps += reasons
+    elif status == "included" and reasons:
+        steps.append("overruled")
+    return steps
+
+
+def _arm(data: ReportData, wave: int, group: str) -> str:
+    """Named by what the study has several of."""
+    if len(data.waves) > 1:
+        return f"wave {wave}, {group}" if len(data.groups) > 1 else f"wave {wave}"
+    return group if len(data.groups) > 1 else "People"
 
 
 def section(data: ReportData) -> Section:
     results = data.results
     counts = Counter(
-        (s, row.sitting.wave, row.sitting.group_name) for row in results.rows for s in steps(row)
+        (s, row.sitting.wave, row.sitting.group_name) for row in results.rows for s in _steps(row)
     )
     arms = [(wave, group) for wave in data.waves for group in data.groups]
-    names = [
-        ", ".join([f"wave {wave}"] * (len(data.waves) > 1) + [group] * (len(data.groups) > 1)) or "People"
-        for wave, group in arms
-    ]
+    names = [_arm(data, *arm) for arm in arms]
     rows: list[list[Cell]] = [
         [label, *found]
         for step, label in _STEPS.items()

@@ -7,7 +7,7 @@ from sqlalchemy import case, func
 from facematch.output.report.answers import by_sitting
 from facematch.output.report.data import Given, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, cell
-from facematch.stats.estimates import Estimate, mean, proportion, scaled
+from facematch.stats.estimates import mean, percentage
 from facematch.store.schema import responses
 from facematch.tasks.matching.pair_trial import PairTask
 from facematch.tasks.rules.flags import FLAGS
@@ -41,10 +41,6 @@ def section(data: ReportData) -> Section:
     return Section("Data quality", blocks)
 
 
-def _percent(count: int, n: int) -> Estimate:
-    return scaled(proportion(count, n), 100)
-
-
 def _signs(finished: Sample, included: Sample) -> Table:
     meanings = dict(FLAGS)
     if finished.having("attention_errors"):
@@ -54,7 +50,7 @@ def _signs(finished: Sample, included: Sample) -> Table:
         counts = Counter(flag for row in sample for flag in row.flags.split(";"))
         counts["check"] = len(sample.where(lambda row: row.scores.get("attention_errors")))
         for row, flag in zip(rows, meanings, strict=True):
-            row += [counts[flag], cell(_percent, counts[flag], len(sample))]
+            row += [counts[flag], cell(percentage, counts[flag], len(sample))]
     columns = ["Sign", "Finished", "% of finished", "Included", "% of included"]
     return Table("Sittings with signs that deserve a look", columns, rows, "n counts sittings.", digits=1)
 
@@ -64,7 +60,7 @@ def _exposures(data: ReportData, given: Given, set_ms: int) -> list[Cell]:
     off = func.abs(responses.c.exposure_ms - set_ms) > _TOLERANCE_MS
     counted = (responses.c.exposure_ms, case((off, 1)), case((responses.c.interruptions > 0, 1)))
     query = by_sitting(data.results, given.setup, given.wave, *map(func.count, counted))
-    included = {row.sitting.id for row in data.included}
+    included = data.included.sitting_ids
     counts = [row[1:] for row in data.connection.execute(query) if row[0] in included]
     totals = [sum(column) for column in zip(*counts, strict=True)]
     return [given.label, set_ms, *totals] if any(totals) else []

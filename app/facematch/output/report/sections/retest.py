@@ -4,9 +4,9 @@ from collections import defaultdict
 from itertools import combinations, pairwise
 
 from facematch.output.report.data import ReportData, Sample
-from facematch.output.report.document import Block, Cell, Figure, P, Section, Table, cell
+from facematch.output.report.document import Block, Cell, Figure, PValue, Section, Table, cell, cells
 from facematch.output.report.figures import GREY, dots, drawing
-from facematch.output.report.measures import Measure, by_group, cells, measures
+from facematch.output.report.measures import Measure, by_group, measures
 from facematch.stats.estimates import mean, pearson
 from facematch.stats.retest import FEWEST_RETESTED, compare_reliabilities, icc, practice_effect
 
@@ -14,7 +14,7 @@ Waves = tuple[int, int]
 _MOST_PANELS = 4
 
 
-def retest(data: ReportData) -> Section:
+def section(data: ReportData) -> Section:
     given: dict[Measure, list[int]] = defaultdict(list)
     for wave in data.waves:
         for measure in measures(data, wave):
@@ -41,7 +41,7 @@ def _blocks(data: ReportData, repeated: list[Measure], waves: Waves) -> list[Blo
         start: list[Cell] = [measure.label, len(both[0])]
         reliability.append([*start, cell(pearson, *both), cell(icc, *both), cell(pearson, *everyone)])
         practice.append([*start, *(cell(mean, each) for each in both), *cells(5, _practice, *both)])
-    pooled = " Groups are pooled, which inflates both." * (len(by_group(data, data.included)) > 1)
+    pooled = " Groups are pooled, which inflates both." if len(by_group(data, data.included)) > 1 else ""
     blocks: list[Block] = [
         Table(
             f"Retest reliability, {span}",
@@ -74,12 +74,12 @@ def _blocks(data: ReportData, repeated: list[Measure], waves: Waves) -> list[Blo
 
 def _practice(first: list[float], second: list[float]) -> list[Cell]:
     gain, d_z, test = practice_effect(first, second)
-    return [gain, d_z, test.t, test.df, P(test.p)]
+    return [gain, d_z, test.t, test.df, PValue(test.p)]
 
 
 def _contrast(sample: Sample, a: Measure, b: Measure, waves: Waves) -> list[Cell]:
     difference, z, p = compare_reliabilities(_twice(sample, a, waves), _twice(sample, b, waves))
-    return [difference, z, P(p)]
+    return [difference, z, PValue(p)]
 
 
 def _figure(data: ReportData, repeated: list[Measure], waves: Waves, span: str) -> list[Figure]:
@@ -87,10 +87,10 @@ def _figure(data: ReportData, repeated: list[Measure], waves: Waves, span: str) 
     shown = [pair for pair in pairs if len(pair[1]) >= FEWEST_RETESTED][:_MOST_PANELS]
     if not shown:
         return []
-    with drawing(f"Wave {waves[0]}", f"Wave {waves[1]}", len(shown), 2.2) as figure:
-        for axes, (label, first, second) in zip(figure.panels, shown, strict=True):
+    with drawing(f"Wave {waves[0]}", f"Wave {waves[1]}", len(shown), 2.2) as plot:
+        for axes, (label, first, second) in zip(plot.panels, shown, strict=True):
             ends = min(first + second), max(first + second)
             axes.plot(ends, ends, color=GREY, linewidth=0.8)
             dots(axes, first, second)
             axes.set_title(f"{label}\nn = {len(first):,}")
-        return [figure.finish(f"Scores in {span}", "A dot is an included person. The line marks no change.")]
+        return [plot.finish(f"Scores in {span}", "A dot is an included person. The line marks no change.")]

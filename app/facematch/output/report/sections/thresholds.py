@@ -8,8 +8,8 @@ from facematch.output.report.data import Given, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, attempt, cell, in_words, p_value
 from facematch.output.report.figures import COLOURS, dots, drawing
 from facematch.output.report.reference_group import reference_note, reference_sample
-from facematch.stats.estimates import TooLittleError, mean, proportion, scaled, standard_deviation
-from facematch.stats.lines import RESAMPLES, bootstrap_band, fit_line
+from facematch.stats.estimates import RESAMPLES, TooLittleError, mean, percentage, standard_deviation
+from facematch.stats.lines import bootstrap_band, fit_line
 from facematch.tasks.matching.bins import BINS
 from facematch.tasks.matching.staircase import Staircase
 
@@ -21,8 +21,8 @@ def section(data: ReportData) -> Section:
             continue
         people, note = reference_sample(data, short.wave), reference_note(data)
         blocks += attempt(f"Thresholds ({short.label})", _thresholds, people, short, note)
-        for long in data.headlines(short.wave):
-            if long.setup.test.name == "ofmt-long":
+        for long in data.tests:
+            if long.wave == short.wave and long.setup.test.name == "ofmt-long":
                 blocks += attempt("Short against long form", _against_long, people, short, long, note)
     return Section("Short-form thresholds", blocks)
 
@@ -36,13 +36,13 @@ def _thresholds(people: Sample, short: Given, note: str) -> Iterator[Block]:
         for name, x in (("Threshold (bin)", found), ("Pairs shown", trials))
     ]
     yield Table(
-        f"Thresholds ({short.label})", ["Score", "n", "Mean", "SD", "Lowest", "Highest"], rows, note, 1
+        f"Thresholds ({short.label})", ["Score", "n", "Mean", "SD", "Lowest", "Highest"], rows, note, digits=1
     )
     missing = len(trials) - len(found)
     if missing:
         yield (
             f"No threshold was found for {missing:,} of {len(trials):,}, who passed no two adjacent bins "
-            f"(percent: {in_words(scaled(proportion(missing, len(trials)), 100), 1)}). They are left out "
+            f"(percent: {in_words(percentage(missing, len(trials)), 1)}). They are left out "
             "of every analysis of thresholds, which therefore flatters the sample."
         )
     with drawing("Threshold (bin)", "People", height=2.2) as plot:
