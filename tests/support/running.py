@@ -1,19 +1,19 @@
 """Running a task with no database."""
 
 import csv
+from dataclasses import replace
 from functools import cache
 
 from facematch.builder.built import Built
 from facematch.materials.loaded import Loaded
-from facematch.materials.templates import template_text
+from facematch.materials.templates import template_names, template_text
 from facematch.tasks.catalogue import TESTS
-from facematch.tasks.items import Item, Materials
+from facematch.tasks.items import DIFFERENT, SAME, Item, Materials
+from facematch.tasks.needs import Galleries, PairCounts
 from tests.support.lab import pairs, picture
 
-TEMPLATED = {"recognition": "unsw", "rated-pairs": "pict"} | {
-    name: name
-    for name in ["mfft", "models", "primates", "fingerprints", "efct", "pict", "proficiency", "unsw"]
-}
+# These have a template too, but their tests need items whose numbers tell the answers.
+NUMBERED = {"pairs", "gfmt", "cfmt", "cfmt-plus", "cfmt-aus", "candidate-list", "lineup", "pi20", "aq50"}
 OWN_QUESTIONS = [
     {"name": "hand", "text": "Which hand?", "type": "choice", "options": ["Left", "Right"]},
     {"name": "tired", "text": "How tired?", "type": "scale", "min": -2, "max": 2, "low_label": "Not at all"},
@@ -71,17 +71,33 @@ def from_template(name):
     return built.load()
 
 
+def counted_pairs(same, different):
+    loaded, counts = pairs(2 * max(same, different), checks=0), {SAME: same, DIFFERENT: different}
+    items = tuple(item for item in loaded.materials.items if int(item.name) // 2 < counts[item.key])
+    return replace(loaded, materials=replace(loaded.materials, items=items))
+
+
 def sample_materials(test_name):
-    if test_name in TEMPLATED:
-        return from_template(TEMPLATED[test_name])
-    special = {"gfmt": lambda: pairs(40, 0), "pi20": lambda: wording(20), "aq50": lambda: wording(50)}
-    by_format = {
-        "pairs": pairs,
-        "memory": memory,
-        "lineup": lineups,
-        "": lambda: Loaded(Materials("", ()), {}),
-    }
-    return (special.get(test_name) or by_format[TESTS[test_name].task.format])()
+    """The test's own template if it has one, else a set made up to suit its entry in the catalogue."""
+    test = TESTS[test_name]
+    if test_name in template_names() and test_name not in NUMBERED:
+        return from_template(test_name)
+    match test.check_materials, test.task.format:
+        case PairCounts(same, different), _:
+            return counted_pairs(same, different)
+        case Galleries(trials, size), _:
+            return lineups(trials, size)
+        case _, "pairs":
+            return pairs()
+        case _, "lineup":
+            return lineups()
+        case _, "memory":
+            return memory()
+        case _, "wording":
+            return wording(test.task.scale.length)
+        case _, "":
+            return Loaded(Materials("", ()), {})
+    return from_template(test_name)
 
 
 def bound(test_name, loaded=None, **settings):

@@ -37,7 +37,7 @@ def _read(
     manifest: Path, images: Path | None, official: bool, binning: "Binning | None", test: str | None
 ) -> "Loaded":
     from facematch.materials.reading import read_materials
-    from facematch.materials.wording import SCALES, scale_of
+    from facematch.materials.wording import SCALES
     from facematch.tasks.catalogue import find_test
 
     wanted = find_test(test) if test else None
@@ -50,13 +50,19 @@ def _read(
     )
     if wanted and (problems := wanted.problems(loaded.materials, {})):
         raise ProblemsError(f"{manifest.name} does not suit {test}:", problems)
+    return loaded
+
+
+def _show(loaded: "Loaded") -> None:
+    """What the user should look over."""
+    from facematch.materials.wording import scale_of
+
     if loaded.materials.format == "wording":
         scale = scale_of(loaded.materials)
         click.echo(f"Check that each statement fits the direction that {scale.name} scores it in.")
         rows = [(item.name, scale.direction(int(item.name)), item.text) for item in loaded.materials.items]
         print_table(("item", "scoring", "statement"), rows)
     note(f"Note: {line}" for line in loaded.notes)
-    return loaded
 
 
 def _contents(found: "Materials") -> str:
@@ -70,11 +76,10 @@ def _suits(found: "Materials") -> str:
 
 
 def _summary(loaded: "Loaded") -> str:
-    if loaded.materials.format == "wording":
-        return f"{len(loaded.materials.items)} statements. Suits {_suits(loaded.materials)}."
-    return (
-        f"{_contents(loaded.materials)} items; {len(loaded.images)} images. Suits {_suits(loaded.materials)}."
-    )
+    found = loaded.materials
+    if found.format == "wording":
+        return f"{len(found.items)} statements. Suits {_suits(found)}."
+    return f"{_contents(found)} items; {len(loaded.images)} images. Suits {_suits(found)}."
 
 
 @materials.command()
@@ -84,7 +89,9 @@ def check(**reading: Any) -> None:
 
     MANIFEST is a table, a .txt list of statements, or a folder or zip.
     """
-    click.echo(f"No problems: {_summary(_read(**reading))}")
+    loaded = _read(**reading)
+    _show(loaded)
+    click.echo(f"No problems: {_summary(loaded)}")
 
 
 @materials.command("import")
@@ -96,6 +103,7 @@ def import_(name: str | None, **reading: Any) -> None:
 
     name = name or name_after(reading["manifest"].resolve())
     loaded = _read(**reading)
+    _show(loaded)
     is_new = import_materials(open_database(), name, loaded)
     click.echo(f"{'Imported' if is_new else 'Already imported'} as {name}: {_summary(loaded)}")
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from facematch.elsewhere.people import ID_COLUMNS, People, data_rows, first_of
+from facematch.elsewhere.data_rows import data_rows
+from facematch.elsewhere.people import ID_COLUMNS, People
 from facematch.elsewhere.ranges import RULE_SCORES
 from facematch.errors import UserError
 from facematch.materials import cells
@@ -27,7 +28,7 @@ def read_scores(path: Path, id_column: str | None, columns: Sequence[str] = ()) 
     ids = [id_column] if id_column else ID_COLUMNS
     table = read_table(
         path,
-        lambda header: len(header.names) > 1 and bool(first_of(header, ids)),
+        lambda header: len(header.names) > 1 and bool(header.first_of(ids)),
         expected=f"a column of ids named {id_column or 'participant or id'}, and columns of scores",
     )
     table.require(*columns)
@@ -61,7 +62,7 @@ def read_scores(path: Path, id_column: str | None, columns: Sequence[str] = ()) 
             (row.number, person, {name: _score(row, name, column) for name, column in names.items()})
             for person, row in rows.items()
         ],
-        people.column or "",
+        people.column,
         frozenset(waves if "wave" in table.columns else ()),
     )
 

@@ -5,7 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from facematch.elsewhere.people import People, Person, data_rows, first_of, some
+from facematch.elsewhere.data_rows import data_rows
+from facematch.elsewhere.notes import some
+from facematch.elsewhere.people import People, Person
 from facematch.elsewhere.ranges import RULE_SCORES
 from facematch.elsewhere.request import Outcome, outcome
 from facematch.errors import UserError
@@ -33,7 +35,7 @@ def exclude_file(
     """`exempt` names groups that are treated as dp is, and `other_groups` those treated as sr is."""
     table = read_table(
         path,
-        lambda columns: bool(first_of(columns, _READ)),
+        lambda columns: bool(columns.first_of(_READ)),
         expected=f"any of the columns {', '.join(_READ)}",
     )
     people = People(table, id_column)
@@ -61,9 +63,8 @@ def exclude_file(
         verdicts[person] = status, ";".join(filter(None, reasons))
     if overrides:
         notes.append(f"A status set by hand was kept for {some([name for name, _ in overrides])}.")
-    if _is_export(table) and (
-        changed := [p[0] for p, was in zip(verdicts, stated, strict=True) if verdicts[p][0] != was]
-    ):
+    changed = [person[0] for person, was in zip(verdicts, stated, strict=True) if verdicts[person][0] != was]
+    if changed and _is_export(table):
         notes.append(
             f"The file has another status for {some(changed)}: a study's own cut-offs and exempt groups "
             "are not read from it."
@@ -90,13 +91,14 @@ def _record(row: Row, person: Person, columns: Sequence[str], groups: Collection
     # An export knows whether an unfinished sitting was abandoned, screened out or still under way.
     is_export = bool(row["test_order"]) and _is_export(row.table)
     reasons = row["reasons"].split(";") if is_export else []
+    abandoned = (not completed and "incomplete" in reasons) if is_export else completed is False
     return Record(
         person[0],
         {name: row.parse(name, RULE_SCORES[name]) for name in columns},
         person[1],
         group,
         finished=bool(completed),
-        abandoned=not completed and "incomplete" in reasons if is_export else completed is False,
+        abandoned=abandoned,
         withdrawn=bool(row.parse("withdrawn", cells.boolean)) or "withdrawn" in reasons,
     )
 

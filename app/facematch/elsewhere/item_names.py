@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from facematch.elsewhere.people import some
+from facematch.elsewhere.notes import some
 from facematch.errors import UserError
 from facematch.materials.tables import Columns, column_key
 from facematch.tasks.forms.scales import Scale

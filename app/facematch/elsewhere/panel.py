@@ -56,7 +56,9 @@ def _centred(panel: Panel, different: float, same: float) -> Panel:
         raise UserError(f"The scale needs two different ends. {_STATE}")
     end = abs(same - different) / 2
     centred = ((panel.ratings - (same + different) / 2) * np.sign(same - different)).round(12)
-    for judge, item in np.argwhere((np.abs(centred) > end + 1e-9) & panel.is_human[:, None])[:1]:
+    off_scale = np.argwhere((np.abs(centred) > end + 1e-9) & panel.is_human[:, None])
+    if len(off_scale):
+        judge, item = off_scale[0]
         raise UserError(
             f"{panel.judges[judge]} gave {panel.ratings[judge, item]:g}, off the scale from {different:g} "
             f"to {same:g}. Leave missing ratings empty, and name a group of algorithms with --algorithms."

@@ -1,12 +1,10 @@
-"""Which rows of a file are data, and whose they are."""
+"""Whose each row of a file is."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from facematch.errors import UserError
 from facematch.materials import cells
-from facematch.materials.tables import Columns, Row, Table
+from facematch.materials.tables import Row, Table
 
 # In order of preference. Gorilla's public id reads BLIND unless the export was unblinded.
 ID_COLUMNS = (
@@ -33,37 +31,6 @@ _FLOATED_ID = re.compile(r"([1-9]\d{3,14})\.0")
 Person = tuple[str, int]  # an id and a wave
 
 
-def first_of(columns: Columns, names: Iterable[str]) -> str | None:
-    """The first of these names to be a column, as the file spells it."""
-    return next((columns.names[columns.places(name)[0]] for name in names if name in columns), None)
-
-
-def some(names: Sequence[object], most: int = 8) -> str:
-    """A list short enough for a message."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(str, names[:most])) + rest
-
-
-def is_qualtrics(columns: Columns) -> bool:
-    return "ResponseId" in columns or "StartDate" in columns
-
-
-def data_rows(table: Table, rows: Iterator[Row] | None = None) -> Iterator[Row]:
-    """The rows without Qualtrics's further header rows or Gorilla's last line."""
-    rows = rows or table.rows()
-    opening = list(islice(rows, 2))
-    for at, row in reversed(list(enumerate(opening))):
-        # Qualtrics's workbooks have the row of question texts but no ImportId row.
-        is_texts = row["ResponseId"].casefold() == "response id" or row["StartDate"] == "Start Date"
-        if is_texts or any(cell.startswith('{"ImportId"') for cell in row.cells):
-            del opening[: at + 1]
-            break
-    for part in (opening, rows):
-        for row in part:
-            if "END OF FILE" not in row.cells:
-                yield row
-
-
 class People:
     """Reads each row's id and wave. Without an id column, rows are numbered from 1."""
 
@@ -71,7 +38,7 @@ class People:
         self.table = table
         if id_column:
             table.require(id_column)
-        self.column = id_column or first_of(table.columns, ID_COLUMNS)
+        self.column = id_column or table.columns.first_of(ID_COLUMNS)
         if required and not self.column:
             raise UserError(
                 f"{table.name}, row {table.header_row}: no column is named participant or id; "

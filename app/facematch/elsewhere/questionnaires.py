@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from facematch.elsewhere.coding import BAD, Coding
+from facematch.elsewhere.data_rows import is_qualtrics
 from facematch.elsewhere.item_names import QUANTISED, families, find_items, named_first, plain_name
-from facematch.elsewhere.people import People, Person, first_of, is_qualtrics, some
+from facematch.elsewhere.notes import some, without_total
+from facematch.elsewhere.people import People, Person
 from facematch.elsewhere.request import Outcome, Request, outcome
 from facematch.errors import UserError
 from facematch.materials.tables import Columns, Row, Table, column_key, read_table
@@ -19,8 +21,8 @@ Codes = list[int | None]
 
 def long_columns(columns: Columns) -> tuple[str, str] | None:
     """The columns of the question and its answer, in a table with a row for each answer."""
-    question = first_of(columns, ("Question Key", "item", "Object Name", "question"))
-    answer = first_of(columns, ("answer", "response", "value"))
+    question = columns.first_of(("Question Key", "item", "Object Name", "question"))
+    answer = columns.first_of(("answer", "response", "value"))
     return (question, answer) if question and answer else None
 
 
@@ -32,9 +34,7 @@ def score_questionnaire(request: Request, scale: Scale) -> Outcome:
         if not coding.problems:
             coding.observe(codes)
             scores[person] = tuple(scale.score(codes).values())
-    notes = [*request.notes, *coding.check(table.name)]
-    if blank := [name for (name, _), values in scores.items() if values[0] is None]:
-        notes.append(f"No total for {len(blank):,} of {len(scores):,}, who lack an answer: {some(blank)}.")
+    notes = [*request.notes, *coding.check(table.name), *without_total(scores, "an answer")]
     return outcome(request.test.columns(request.test.bind(Materials("wording", ()), {})), scores, notes)
 
 

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from facematch.elsewhere.people import Person, data_rows, some
+from facematch.elsewhere.data_rows import data_rows
+from facematch.elsewhere.notes import some
+from facematch.elsewhere.people import Person
 from facematch.errors import UserError
 from facematch.materials.tables import Row, Table, column_key
 from facematch.tasks.catalogue import Test
 from facematch.tasks.contract import Column, Value
 from facematch.tasks.items import Binning
+from facematch.tasks.memory.three_choice import Memory
 
 
 class Outcome(NamedTuple):
@@ -38,7 +41,11 @@ class Request:
     task_name: str | None = None  # which of a file's tasks to read
     binning: Binning | None = None
     slider_min: Literal[0, 1] | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on how the file was read, added along the way
+
+    @property
+    def is_memory(self) -> bool:
+        return issubclass(self.test.task, Memory)
 
     def rows(self, table: Table, rows: Iterator[Row] | None = None) -> Iterator[Row]:
         """The data rows that belong to this test, in a file that may hold several."""
@@ -48,16 +55,16 @@ class Request:
         place, wanted = table.index(column), self.task_name or self.test.name
         others: dict[str, None] = {}
         found = False
-        for row in data_rows(table, rows):
+        for row in data_rows(rows or table):
             if place is None or column_key(row.cells[place]) == column_key(wanted):
                 found = True
                 yield row
             else:
                 others[row.cells[place]] = None
-        if not found:
+        if not found and others:
             raise UserError(
                 f"{table.name} has no rows for {wanted}; its column {column} holds {some(list(others))}. "
                 "--task names the one to score"
-                if others
-                else f"{table.name} has no rows under its header"
             )
+        if not found:
+            raise UserError(f"{table.name} has no rows under its header")

@@ -10,7 +10,7 @@ from facematch.elsewhere.people import Person
 from facematch.tasks.contract import Response
 from facematch.tasks.items import Item
 
-_ENTRY = Struct("<IIIbHHd")
+_ENTRY = Struct("<IIIbHHd")  # row, item, label, rating or -1, attempt, interruptions, time or NaN
 
 
 class Run(NamedTuple):
@@ -27,8 +27,9 @@ class Runs:
     items: list[Item] = field(default_factory=list)
     meanings: dict[str, str] = field(default_factory=dict)  # the response that each label stands for
     unknown: set[str] = field(default_factory=set)  # the scores that this file cannot give
+    keyed: bool = True  # the right answers are known, and not just who gave them
     lowest_rating: int | None = None
-    labels: dict[str, int] = field(default_factory=lambda: {"": 0})
+    _labels: dict[str, int] = field(default_factory=lambda: {"": 0})
     _entries: dict[Person, bytearray] = field(default_factory=dict)
 
     def add_item(self, item: Item) -> int:
@@ -53,14 +54,14 @@ class Runs:
         """Without a label, this is a rating that belongs to the decision beside it."""
         if rating is not None and (self.lowest_rating is None or rating < self.lowest_rating):
             self.lowest_rating = rating
-        code = self.labels.setdefault(label, len(self.labels))
+        code = self._labels.setdefault(label, len(self._labels))
         self._entries[person] += _ENTRY.pack(
             row, item, code, -1 if rating is None else rating, attempt, interruptions,
             nan if rt_ms is None else rt_ms,
         )  # fmt: skip
 
     def __iter__(self) -> Iterator[Run]:
-        meanings = [self.meanings.get(label, label) for label in self.labels]
+        meanings = [self.meanings.get(label, label) for label in self._labels]
         for person, entries in self._entries.items():
             yield self._run(person, entries, meanings)
 

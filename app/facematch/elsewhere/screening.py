@@ -24,17 +24,14 @@ def score_screening(request: Request) -> Outcome:
         answers = given.setdefault(people.of(row), {})
         if name not in task.questions:
             raise UserError(f"{row.where}: the item must be one of {', '.join(task.questions)}")
-        if (
-            problem := "it is answered twice"
-            if name in answers
-            else task.questions[name].problem(answer, None)
-        ):
+        if name in answers:
+            raise UserError(f"{row.where}, {name}: it is answered twice")
+        if problem := task.questions[name].problem(answer, None):
             raise UserError(f"{row.where}, {name}: {problem}")
         answers[name] = answer
-    # A study may switch criteria off.
-    asked = [
-        n for n in task.questions if not isinstance(task, Eligibility) or any(n in a for a in given.values())
-    ]
+    asked = list(task.questions)
+    if isinstance(task, Eligibility):  # a study may switch criteria off
+        asked = [name for name in asked if any(name in answers for answers in given.values())]
     scores: dict[Person, list[Value]] = {}
     for person, answers in given.items():
         responses = [Response(task.items[name], answers[name]) for name in asked if name in answers]

@@ -4,27 +4,31 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from facematch.elsewhere.completeness import OtherTestError, is_whole
-from facematch.elsewhere.gorilla_task import is_gorilla_task, read_gorilla_task
-from facematch.elsewhere.people import Person, some
+from facematch.elsewhere.gorilla_task import GorillaReader, is_gorilla_task
+from facematch.elsewhere.notes import some
+from facematch.elsewhere.people import Person
 from facematch.elsewhere.request import Outcome, Request, outcome
 from facematch.elsewhere.runs import Run, Runs
 from facematch.elsewhere.stage_totals import has_stage_totals, score_stage_totals
-from facematch.elsewhere.trial_cells import is_memory
-from facematch.elsewhere.trial_table import is_trial_table, read_trial_table
+from facematch.elsewhere.trial_table import TrialTableReader, is_trial_table
 from facematch.errors import UserError
 from facematch.materials.tables import read_table
-from facematch.tasks.contract import Column, Task, Value
+from facematch.tasks.contract import Task, Value
 from facematch.tasks.items import Materials
 from facematch.tasks.matching.ability import ABILITY_COLUMNS
+from facematch.tasks.matching.pair_scores import RATING_COLUMNS
+from facematch.tasks.matching.pair_trial import ATTENTION_COLUMN
 from facematch.tasks.memory.three_choice import STAGES
 
 # A reload on Gorilla shows a trial again. More repeats than this is a second go at the test.
 MOST_REPEATS = 3
-_ATTENTION = Column("attention_errors", "integer", "trials", "Attention checks answered wrongly.")
+# The scores that must know which pairs were same.
+_NEEDS_KEY = {"same_correct", "different_correct", "d_prime", "criterion"}
+_NEEDS_KEY |= {column.name for column in (*RATING_COLUMNS, *ABILITY_COLUMNS)}
 
 
 def score_trials(request: Request) -> Outcome:
-    memory = is_memory(request)
+    memory = request.is_memory
     table = read_table(
         request.path,
         lambda c: is_gorilla_task(c) or is_trial_table(c) or (memory and has_stage_totals(c)),
@@ -34,12 +38,12 @@ def score_trials(request: Request) -> Outcome:
     from_gorilla = is_gorilla_task(table.columns)
     if not from_gorilla and not is_trial_table(table.columns):
         return score_stage_totals(request, table)
-    runs = (read_gorilla_task if from_gorilla else read_trial_table)(request, table)
+    runs = (GorillaReader if from_gorilla else TrialTableReader)(request, table).read()
     if memory and not any(item.block for item in runs.items if item.kind == "test"):
         runs.unknown |= {"subtotal", *(f"{stage}_correct" for stage in STAGES)}
         request.notes.append("There is no column named stage, so the scores by stage are blank.")
-    if "d_prime" in runs.unknown:  # The model, too, must know which pairs were same.
-        runs.unknown |= {column.name for column in ABILITY_COLUMNS}
+    if not runs.keyed:
+        runs.unknown |= _NEEDS_KEY
     return _score(request, runs, _bind(request, runs, from_gorilla), from_gorilla)
 
 
@@ -74,8 +78,8 @@ def _most_answered(runs: Runs) -> dict[int, Counter[str]]:
 
 def _score(request: Request, runs: Runs, task: Task[Any], from_gorilla: bool) -> Outcome:
     names, columns = [column.name for column in task.columns()], request.test.columns(task)
-    if _ATTENTION.name in names:
-        names, columns = [_ATTENTION.name, *names], [_ATTENTION, *columns]
+    if ATTENTION_COLUMN.name in names:  # also without the test's prefix, as `exclude` reads it
+        names, columns = [ATTENTION_COLUMN.name, *names], [ATTENTION_COLUMN, *columns]
     most = _most_answered(runs)
     if request.test.name == "pairs":
         request.notes.append("The test is taken to be as long as the longest run in the file.")
@@ -111,7 +115,7 @@ def _score(request: Request, runs: Runs, task: Task[Any], from_gorilla: bool) ->
 def _finished(request: Request, runs: Runs, run: Run, most: Counter[str]) -> bool:
     scored = [r for r in run.responses if r.item.kind == "test"]
     try:
-        whole = is_whole(request.test, scored, most["test"], keyed="d_prime" not in runs.unknown)
+        whole = is_whole(request.test, scored, most["test"], keyed=runs.keyed)
     except OtherTestError as error:
         raise UserError(
             f"{runs.name}, up to row {run.last_row}: the trials of {run.person[0]} are not those of "

@@ -21,7 +21,7 @@ def attach_images(draft: Draft, source: Source) -> dict[str, bytes]:
         for name in dict.fromkeys(entry.files):
             users.setdefault(name, []).append(entry)
     paths, faults = _locate(list(users), source)
-    if len(users) > 2 and all(fault.startswith("is not in") for fault in faults.values()) and not paths:
+    if len(users) > 2 and not paths and all(fault.startswith("is not in") for fault in faults.values()):
         first = quoted(next(iter(users)))
         draft.report(
             None,

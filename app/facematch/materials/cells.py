@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from facematch.errors import UserError
@@ -62,16 +62,40 @@ def decimal(text: str) -> float | None:
     return value
 
 
+def whole(low: int, high: int) -> Callable[[str], int | None]:
+    """The parser for an integer within limits."""
+
+    def parse(text: str) -> int | None:
+        value = integer(text)
+        if value is not None and not low <= value <= high:
+            raise CellError(f"{text} is impossible; it must be from {low} to {high}")
+        return value
+
+    return parse
+
+
+def proportion(text: str) -> float | None:
+    value = decimal(text)
+    if value is not None and not 0 <= value <= 1:
+        raise CellError(f"{text} is not between 0 and 1")
+    return value
+
+
 def choice(text: str, spellings: Mapping[str, T], expected: str) -> T | None:
     """The value for one of the lower-case `spellings`; `expected` lists them for the message."""
     spelling = " ".join(text.casefold().split())
-    if whole := _INTEGER.fullmatch(spelling):
-        spelling = whole[1]
+    if number := _INTEGER.fullmatch(spelling):
+        spelling = number[1]
     if spelling in spellings:
         return spellings[spelling]
     if is_missing(text):
         return None
     raise CellError(f"{quoted(text)} is not {expected}")
+
+
+def one_of(spellings: Mapping[str, T], expected: str) -> Callable[[str], T | None]:
+    """The parser for a `choice`."""
+    return lambda text: choice(text, spellings, expected)
 
 
 def boolean(text: str) -> bool | None:

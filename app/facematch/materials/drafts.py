@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from facematch.errors import ProblemsError, UserError
-from facematch.materials.cells import CellError, quoted
+from facematch.materials.cells import CellError, identifier, optional_text, quoted
 from facematch.materials.tables import Columns, Row, Table
 from facematch.tasks.items import Binning, Item
 
@@ -63,6 +63,15 @@ class Draft:
         entry.unread.add(column)
         return None
 
+    def item_name(self, entry: Entry) -> str:
+        """Empty if it has been reported as blank or faulty."""
+        return self.cell(entry, "item", identifier, required=True) or ""
+
+    def read_files(self, entry: Entry, columns: Iterable[str]) -> None:
+        """Take the entry's file names from these columns, each of which must be filled."""
+        names = [self.cell(entry, column, optional_text, required=True) for column in columns]
+        entry.files = tuple(name for name in names if name)
+
     def report(self, entry: Entry | None, cause: str) -> None:
         """Note a problem of one row, or of the whole file."""
         if entry:
@@ -79,10 +88,17 @@ class Draft:
                     entry, f"the item {quoted(entry.item.name)} is already in row {namesake.row.number}"
                 )
 
-    def note_unused_columns(self, used: Iterable[str]) -> None:
+    def report_if_no_test(self) -> None:
+        if not any(entry.item.kind == "test" for entry in self.entries):
+            self.report(None, "no row is a test trial")
+
+    def unused_columns(self, used: Iterable[str]) -> dict[int, str]:
+        """Their names, by place."""
         known = {self.table.index(column) for column in used}
-        ignored = [name for place, name in enumerate(self.table.columns.names) if name and place not in known]
-        if ignored:
+        return {place: name for place, name in enumerate(self.table.columns.names) if place not in known}
+
+    def note_unused_columns(self, used: Iterable[str]) -> None:
+        if ignored := [name for name in self.unused_columns(used).values() if name]:
             self.notes.append(f"These columns are not used: {', '.join(ignored)}.")
 
     @property

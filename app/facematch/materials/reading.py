@@ -87,6 +87,7 @@ def read_dropped(files: list[Path], *, status: Status, binning: Binning | None) 
 
 
 def _table_unless_list(path: Path) -> Table | None:
+    """None for a text file without a header, which is a list of statements."""
     suffix = path.suffix.lower()
     if suffix in _DOCUMENT_SUFFIXES:
         raise UserError(f"{path.name} is a document; paste its list of statements into a .txt file")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -43,6 +43,10 @@ class Columns:
 
     def places(self, name: str) -> list[int]:
         return self._places.get(column_key(name), [])
+
+    def first_of(self, names: Iterable[str]) -> str:
+        """The first of these names to be a column, as the file spells it; empty if none is."""
+        return next((self.names[self.places(name)[0]] for name in names if name in self), "")
 
 
 class Table:

@@ -38,7 +38,7 @@ class Column(NamedTuple):
 
 
 class Trial(NamedTuple):
-    item: str
+    item: str  # a key of the task's `items`
     pause: str = ""  # the text key of a self-paced screen that comes first
 
 
@@ -72,10 +72,12 @@ class Task(ABC, Generic[S]):
 
     settings_model: ClassVar[type[Settings]]
     format: ClassVar[str]  # of the materials it takes; empty if it takes none
+    headline: ClassVar[str] = ""  # the score that stands for the whole, if one does
     plans_ahead: ClassVar[bool] = False  # whether `trials_after` is asked
 
     @cached_property
     def items(self) -> dict[str, Item]:
+        """By the name that a `Trial` gives, and that is stored."""
         return {item.name: item for item in self.materials.items}
 
     def problems(self) -> list[str]:
@@ -99,14 +101,16 @@ class Task(ABC, Generic[S]):
         """The text keys of the paragraphs shown first."""
 
     @abstractmethod
-    def most_trials(self) -> int: ...
+    def most_trials(self) -> int:
+        """The length of the longest run, with its practice, checks and study displays."""
 
     @abstractmethod
     def next_trials(self, seed: str, responses: Sequence[Response]) -> list[Trial]:
         """Every further trial that is certain. Asked again when those are answered; none ends the task."""
 
     @abstractmethod
-    def screen(self, item: Item) -> Screen | Question: ...
+    def screen(self, item: Item) -> Screen | Question:
+        """What is shown, and so which answers are valid."""
 
     @abstractmethod
     def columns(self) -> list[Column]:
@@ -117,4 +121,5 @@ class Task(ABC, Generic[S]):
         """A value for each column, from a finished run."""
 
     @abstractmethod
-    def simulate(self, item: Item, observer: Observer, rng: Random) -> Response: ...
+    def simulate(self, item: Item, observer: Observer, rng: Random) -> Response:
+        """An answer that the item's screen could give."""

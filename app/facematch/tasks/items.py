@@ -36,6 +36,11 @@ class Item:
         return None if self.key is None or response == INCONCLUSIVE else response == self.key
 
 
+def variant_name(variant: str, item: Item) -> str:
+    """The stored name of an item that a task can show in several ways."""
+    return f"{variant}/{item.name}"
+
+
 @dataclass(frozen=True)
 class Calibration:
     """What the items' curves were fitted to."""

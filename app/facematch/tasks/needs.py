@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from facematch.tasks.items import DIFFERENT, SAME, Materials
 from facematch.tasks.matching.bins import bin_problems
 from facematch.tasks.matching.lineup import candidates
 from facematch.tasks.matching.rated_pairs import INVERTED, UPRIGHT
-from facematch.tasks.memory.recognition import unsw_problems
+from facematch.tasks.memory.recognition import MEMORY, SORTING
 
 MaterialsCheck = Callable[[Materials], list[str]]
 
@@ -16,26 +17,30 @@ def twenty_bins(materials: Materials) -> list[str]:
     return bin_problems(materials.items)
 
 
-def pair_counts(same: int, different: int) -> MaterialsCheck:
-    def check(materials: Materials) -> list[str]:
+@dataclass(frozen=True)
+class PairCounts:
+    same: int
+    different: int
+
+    def __call__(self, materials: Materials) -> list[str]:
         found = Counter(item.key for item in materials.of_kind("test"))
-        if (found[SAME], found[DIFFERENT]) == (same, different):
+        same, different = found[SAME], found[DIFFERENT]
+        if (same, different) == (self.same, self.different):
             return []
-        return [
-            f"it needs {same} same and {different} different pairs, not {found[SAME]} and {found[DIFFERENT]}"
-        ]
-
-    return check
+        return [f"it needs {self.same} same and {self.different} different pairs, not {same} and {different}"]
 
 
-def galleries(trials: int, size: int) -> MaterialsCheck:
-    def check(materials: Materials) -> list[str]:
+@dataclass(frozen=True)
+class Galleries:
+    trials: int
+    size: int  # candidates in each
+
+    def __call__(self, materials: Materials) -> list[str]:
         tests = materials.of_kind("test")
-        if (len(tests), candidates(tests[0])) == (trials, size):
+        trials, size = len(tests), candidates(tests[0])
+        if (trials, size) == (self.trials, self.size):
             return []
-        return [f"it needs {trials} galleries of {size}, not {len(tests)} of {candidates(tests[0])}"]
-
-    return check
+        return [f"it needs {self.trials} galleries of {self.size}, not {trials} of {size}"]
 
 
 def efct_pairs(materials: Materials) -> list[str]:
@@ -46,4 +51,13 @@ def efct_pairs(materials: Materials) -> list[str]:
 
 
 def unsw_sequence(materials: Materials) -> list[str]:
-    return unsw_problems(materials.items)
+    memory = [item for item in materials.items if item.block == MEMORY]
+    sorting = [item for item in materials.items if item.block == SORTING]
+    problems = []
+    if [item.kind for item in memory] != ["study"] * 20 + ["test"] * 40:
+        problems.append("stage memory needs 20 study rows and then 40 test rows")
+    elif sum(item.key == "old" for item in memory) != 20:
+        problems.append("stage memory needs 20 old and 20 new faces")
+    if [item.kind for item in sorting] != ["study", *["practice"] * 4] * 2 + ["study", *["test"] * 4] * 20:
+        problems.append("stage sorting needs 2 practice and 20 test piles, each one study row and 4 photos")
+    return problems

@@ -24,11 +24,8 @@ class Question:
         if not response.strip():
             return "this question needs an answer" if self.required or response else None
         if self.options:
-            return (
-                None
-                if any(response == value for value, _ in self.options)
-                else "that is not one of the options"
-            )
+            is_option = any(response == value for value, _ in self.options)
+            return None if is_option else "that is not one of the options"
         return self._number_problem(response) if self.type == "number" else None
 
     def _number_problem(self, response: str) -> str | None:

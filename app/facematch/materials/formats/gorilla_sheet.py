@@ -35,8 +35,7 @@ def _parse(draft: Draft) -> None:
 
 
 def _read_pair(draft: Draft, entry: Entry, block: str) -> None:
-    faces = [draft.cell(entry, column, cells.optional_text, required=True) for column in ("face1", "face2")]
-    entry.files = tuple(face for face in faces if face)
+    draft.read_files(entry, ("face1", "face2"))
     # Labs translate ANSWER along with the buttons, so pairType is the key.
     key = draft.cell(entry, "pairType", pair_key, required=True)
     if key and _ENGLISH_ANSWERS.get(entry.row["ANSWER"].casefold(), key) != key:
@@ -45,7 +44,7 @@ def _read_pair(draft: Draft, entry: Entry, block: str) -> None:
         key = None
     kind = draft.cell(entry, "inclusionCheck", pair_kind, required=True) or "test"
     entry.item = Item(
-        name=item_name(*entry.files) if all(faces) else "",
+        name=item_name(*entry.files) if len(entry.files) == 2 else "",
         kind=kind,
         key=key,
         bin=draft.cell(entry, "newBin", cells.integer, required=kind == "test" and not entry.unread),

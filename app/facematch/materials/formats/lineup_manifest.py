@@ -7,6 +7,8 @@ from facematch.tasks.items import ABSENT, Item, Kind
 CANDIDATE_COLUMNS = tuple(f"candidate{number}" for number in range(1, 10))
 _KINDS: dict[str, Kind] = {"test": "test", "practice": "practice"}
 _ANSWERS = {str(n): str(n) for n in range(1, 10)} | {ABSENT: ABSENT}
+_kind = cells.one_of(_KINDS, "test or practice")
+_answer = cells.one_of(_ANSWERS, "a place from 1, or absent")
 
 
 def _parse(draft: Draft) -> None:
@@ -17,19 +19,11 @@ def _parse(draft: Draft) -> None:
     for row in draft.rows():
         entry = draft.add(row)
         entry.item = Item(
-            draft.cell(entry, "item", cells.identifier, required=True) or "",
-            draft.cell(entry, "kind", lambda text: cells.choice(text, _KINDS, "test or practice")) or "test",
-            key=draft.cell(
-                entry,
-                "answer",
-                lambda text: cells.choice(text, _ANSWERS, "a place from 1, or absent"),
-                required=True,
-            ),
+            draft.item_name(entry),
+            draft.cell(entry, "kind", _kind) or "test",
+            key=draft.cell(entry, "answer", _answer, required=True),
         )
-        names = [
-            draft.cell(entry, column, cells.optional_text, required=True) for column in ("target", *gallery)
-        ]
-        entry.files = tuple(name for name in names if name)
+        draft.read_files(entry, ("target", *gallery))
         if entry.item.key not in (None, ABSENT) and int(str(entry.item.key)) > len(gallery):
             draft.report(entry, f"the answer is {entry.item.key}, but there are {len(gallery)} candidates")
     draft.note_unused_columns(("item", "kind", "target", "answer", *gallery))
@@ -39,8 +33,7 @@ def _check(draft: Draft) -> None:
     draft.report_repeated_names()
     for entry in draft.entries:
         _check_pictures(draft, entry)
-    if not any(entry.item.kind == "test" for entry in draft.entries):
-        draft.report(None, "no row is a test trial")
+    draft.report_if_no_test()
 
 
 def _check_pictures(draft: Draft, entry: Entry) -> None:

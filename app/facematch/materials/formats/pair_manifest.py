@@ -7,28 +7,17 @@ from facematch.materials.drafts import Draft, Entry, Format
 from facematch.materials.formats.pair_checks import check_pairs
 from facematch.tasks.items import DIFFERENT, SAME, Binning, Item, Kind
 
-_KINDS: dict[str, Kind] = {"test": "test", "check": "check", "attention": "check", "practice": "practice"}
+_COLUMNS = ("item", "kind", "left", "right", "same", "bin", "similarity", "block", "binning", "years")
+KINDS: dict[str, Kind] = {"test": "test", "check": "check", "attention": "check", "practice": "practice"}
 _BINNINGS: dict[str, Binning] = {"paper": "paper", "rank": "rank"}
 _KEYS = {spelling: SAME if same else DIFFERENT for spelling, same in cells.BOOLEANS.items()} | {
     "same": SAME,
     "different": DIFFERENT,
     "diff": DIFFERENT,
 }
-
-
-def pair_kind(text: str) -> Kind | None:
-    return cells.choice(text, _KINDS, "test, check or practice")
-
-
-def pair_key(text: str) -> str | None:
-    return cells.choice(text, _KEYS, "true (same) or false (different)")
-
-
-def _similarity(text: str) -> float | None:
-    value = cells.decimal(text)
-    if value is not None and not 0 <= value <= 1:
-        raise cells.CellError(f"{text} is not between 0 and 1")
-    return value
+pair_kind = cells.one_of(KINDS, "test, check or practice")
+pair_key = cells.one_of(_KEYS, "true (same) or false (different)")
+_binning = cells.one_of(_BINNINGS, "paper or rank")
 
 
 def _block(text: str) -> str | None:
@@ -45,11 +34,11 @@ def _parse(draft: Draft) -> None:
     for row in draft.rows():
         entry = draft.add(row)
         entry.item = Item(
-            name=draft.cell(entry, "item", cells.identifier, required=True) or "",
+            name=draft.item_name(entry),
             kind=draft.cell(entry, "kind", pair_kind, required=has_kinds) or "test",
             key=draft.cell(entry, "same", pair_key, required=True),
             bin=draft.cell(entry, "bin", cells.integer),
-            similarity=draft.cell(entry, "similarity", _similarity),
+            similarity=draft.cell(entry, "similarity", cells.proportion),
             block=draft.cell(entry, "block", _block),
             text=draft.cell(entry, "years", cells.optional_text) or "",
         )
@@ -59,18 +48,17 @@ def _parse(draft: Draft) -> None:
 
 
 def _check_other_columns(draft: Draft) -> None:
-    known = {draft.table.index(column) for column in _COLUMNS}
     draft.note_unused_columns(_COLUMNS)
     if "right" not in draft.table.columns and draft.entries:
         first = draft.entries[0].row
         suffix = PurePath(first["left"]).suffix.casefold()
-        for place, (name, text) in enumerate(zip(first.table.columns.names, first.cells, strict=True)):
-            if suffix and place not in known and text.casefold().endswith(suffix):
+        for place, name in draft.unused_columns(_COLUMNS).items():
+            if suffix and first.cells[place].casefold().endswith(suffix):
                 draft.report(None, f"there is no column right, but {name} names images; rename or remove it")
 
 
 def _read_binning(draft: Draft, entry: Entry) -> None:
-    binning = draft.cell(entry, "binning", lambda text: cells.choice(text, _BINNINGS, "paper or rank"))
+    binning = draft.cell(entry, "binning", _binning)
     if binning and draft.binning and binning != draft.binning:
         draft.report(entry, f"binning is {binning}, but an earlier row says {draft.binning}")
     draft.binning = draft.binning or binning
@@ -81,12 +69,9 @@ def _read_files(draft: Draft) -> None:
     with_right = sum(not cells.is_missing(entry.row["right"]) for entry in draft.entries)
     needs_right = 2 * with_right >= len(draft.entries)
     for entry in draft.entries:
-        left = draft.cell(entry, "left", cells.optional_text, required=True)
-        right = draft.cell(entry, "right", cells.optional_text, required=needs_right)
-        entry.files = tuple(name for name in (left, right) if name)
+        has_right = needs_right or not cells.is_missing(entry.row["right"])
+        draft.read_files(entry, ("left", "right") if has_right else ("left",))
 
-
-_COLUMNS = ("item", "kind", "left", "right", "same", "bin", "similarity", "block", "binning", "years")
 
 FORMAT = Format(
     name="pairs",

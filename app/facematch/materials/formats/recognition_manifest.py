@@ -11,30 +11,25 @@ COLUMNS = ("item", "stage", "kind", "image", "answer")
 _STAGES = {stage: stage for stage in ANSWERS}
 _KINDS: dict[str, Kind] = {"study": "study", "test": "test", "practice": "practice"}
 _KEYS = {key: key for keys in ANSWERS.values() for key in keys}
-
-
-def _key(text: str) -> str | None:
-    return cells.choice(text, _KEYS, "old, new, target or other")
+_stage = cells.one_of(_STAGES, "memory or sorting")
+_kind = cells.one_of(_KINDS, "study, test or practice")
+_key = cells.one_of(_KEYS, "old, new, target or other")
 
 
 def _parse(draft: Draft) -> None:
     draft.table.require(*COLUMNS)
     for row in draft.rows():
         entry = draft.add(row)
-        name = draft.cell(entry, "item", cells.identifier, required=True)
-        stage = draft.cell(
-            entry, "stage", lambda text: cells.choice(text, _STAGES, "memory or sorting"), required=True
-        )
-        kind = draft.cell(
-            entry, "kind", lambda text: cells.choice(text, _KINDS, "study, test or practice"), required=True
-        )
+        name = draft.item_name(entry)
+        stage = draft.cell(entry, "stage", _stage, required=True)
+        kind = draft.cell(entry, "kind", _kind, required=True)
         key = draft.cell(entry, "answer", _key, required=kind in ("test", "practice"))
         if key and kind == "study":
             draft.report(entry, "a study row has no answer; clear it, or make the row a test")
         elif key and stage and key not in ANSWERS[stage]:
             draft.report(entry, f"in stage {stage} the answer is {' or '.join(ANSWERS[stage])}, not {key}")
-        entry.item = Item(name or "", kind or "test", key=key, block=stage)
-        entry.files = tuple(filter(None, [draft.cell(entry, "image", cells.optional_text, required=True)]))
+        entry.item = Item(name, kind or "test", key=key, block=stage)
+        draft.read_files(entry, ["image"])
     draft.note_unused_columns(COLUMNS)
 
 
@@ -45,8 +40,7 @@ def _check(draft: Draft) -> None:
     for stage, (first, *_) in groupby(draft.entries, lambda entry: entry.item.block):
         if first.item.kind != "study":
             draft.report(first, f"stage {stage} must open with a study row")
-    if not any(entry.item.kind == "test" for entry in draft.entries):
-        draft.report(None, "no row is a test trial")
+    draft.report_if_no_test()
 
 
 FORMAT = Format(

@@ -64,11 +64,9 @@ class OwnQuestions(Form[OwnQuestionsSettings]):
     def problems(self) -> list[str]:
         if not self.questions:
             return ["settings.questions is empty"]
-        return (
-            []
-            if len(self.questions) == len(self.settings.questions)
-            else ["two questions have the same name"]
-        )
+        if len(self.questions) < len(self.settings.questions):
+            return ["two questions have the same name"]
+        return []
 
     def ask(self) -> dict[str, Question]:
         return {own.name: own.question() for own in self.settings.questions}

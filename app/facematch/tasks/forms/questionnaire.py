@@ -22,6 +22,7 @@ class QuestionnaireSettings(Settings):
 class Questionnaire(Form[QuestionnaireSettings]):
     settings_model = QuestionnaireSettings
     format = "wording"
+    headline = "total"
 
     scale: ClassVar[Scale]
     # For simulation: the observer's trait that it measures, and where trait plus noise steps up an answer.
@@ -61,9 +62,13 @@ class Questionnaire(Form[QuestionnaireSettings]):
 
 class Pi20(Questionnaire):
     scale = PI20
-    trait, loading, steps = "face_complaints", 0.6, (-0.45, 0.4, 1.05, 1.85)
+    trait = "face_complaints"
+    loading = 0.6
+    steps = (-0.45, 0.4, 1.05, 1.85)
 
 
 class Aq50(Questionnaire):
     scale = AQ50
-    trait, loading, steps = "autistic_traits", 0.34, (-0.7, 0.4, 1.3)
+    trait = "autistic_traits"
+    loading = 0.34
+    steps = (-0.7, 0.4, 1.3)

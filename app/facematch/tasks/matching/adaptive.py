@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from random import Random
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from pydantic import Field
 
@@ -47,22 +47,32 @@ def _layout(seed: str, length: int, checks: int) -> tuple[tuple[str | int, ...],
     return tuple(slots), rng.getrandbits(256)
 
 
+class _Bank(NamedTuple):
+    """The pairs that have one right answer."""
+
+    pairs: list[Item]
+    rows: dict[str, int]  # each pair's place in `pairs` and `chances`, by name
+    chances: "Array"
+
+
 class Adaptive(PairTask[AdaptiveSettings]):
     settings_model = AdaptiveSettings
+    headline = "ability"
     plans_ahead = True
 
     def _pairs(self, key: str) -> list[Item]:
         return [item for item in self.materials.of_kind("test") if item.key == key]
 
     @cached_property
-    def _banks(self) -> dict[str, tuple[list[Item], dict[str, int], "Array"]]:
+    def _banks(self) -> dict[str, _Bank]:
         from facematch.stats.item_response import chances
 
-        return {
-            key: (pairs, {p.name: n for n, p in enumerate(pairs)}, chances([curve(p) for p in pairs]))
-            for key in (SAME, DIFFERENT)
-            for pairs in [self._pairs(key)]
-        }
+        banks = {}
+        for key in (SAME, DIFFERENT):
+            pairs = self._pairs(key)
+            rows = {pair.name: row for row, pair in enumerate(pairs)}
+            banks[key] = _Bank(pairs, rows, chances([curve(pair) for pair in pairs]))
+        return banks
 
     def problems(self) -> list[str]:
         if not all(item.curve or item.bin in BINS for item in self.materials.of_kind("test")):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from math import ceil
 from random import Random
 from statistics import NormalDist
 from typing import cast
@@ -12,10 +13,18 @@ from pydantic import Field
 
 from facematch.stats.descriptive import median
 from facematch.tasks.contract import Column, PictureSettings, Response, Scores, Tally, Task, Trial
-from facematch.tasks.items import ABSENT, Item
+from facematch.tasks.items import ABSENT, Item, variant_name
 from facematch.tasks.observer import Observer, reaction_time_ms
 from facematch.tasks.ordering import after_practice, evenly_split, with_rests
 from facematch.tasks.screens import Control, Display, Screen
+
+_OUTCOME_COLUMNS = [
+    Column("hits", "integer", "trials", "The match was there, and was picked."),
+    Column("misidentifications", "integer", "trials", "The match was there, and another was picked."),
+    Column("misses", "integer", "trials", "The match was there, and 'absent' was chosen."),
+    Column("correct_rejections", "integer", "trials", "There was no match, and 'absent' was chosen."),
+    Column("false_alarms", "integer", "trials", "There was no match, and one was picked."),
+]
 
 
 def candidates(item: Item) -> int:
@@ -38,6 +47,7 @@ class LineupSettings(PictureSettings):
 class Lineup(Task[LineupSettings]):
     settings_model = LineupSettings
     format = "lineup"
+    headline = "correct"
 
     @cached_property
     def items(self) -> dict[str, Item]:
@@ -54,21 +64,19 @@ class Lineup(Task[LineupSettings]):
     def next_trials(self, seed: str, responses: Sequence[Response]) -> list[Trial]:
         if responses:
             return []
-        rng, shuffle = Random(seed), self.settings.shuffle
-        practice, tests = (
-            [
-                rng.choice([*_placings(item)]) if shuffle else _label(item)
-                for item in self.materials.of_kind(kind)
-            ]
-            for kind in ("practice", "test")
-        )
-        if shuffle:
+        rng = Random(seed)
+        practice = [self._placed(item, rng) for item in self.materials.of_kind("practice")]
+        tests = [self._placed(item, rng) for item in self.materials.of_kind("test")]
+        if self.settings.shuffle:
             rng.shuffle(tests)
         return after_practice(practice, with_rests(evenly_split(tests, self.settings.rests + 1)))
 
+    def _placed(self, item: Item, rng: Random) -> str:
+        return rng.choice(list(_placings(item))) if self.settings.shuffle else _name_by_place(item)
+
     def screen(self, item: Item) -> Screen:
         count, settings = candidates(item), self.settings
-        columns = count if count <= 4 else -(-count // 2)
+        columns = count if count <= 4 else ceil(count / 2)
         return Screen(
             Display(item.images, settings.exposure_ms, settings.fixation_ms, columns, lead=True),
             Control("pick", (*map(str, range(1, count + 1)), ABSENT), "lineup_prompt", during=True),
@@ -78,11 +86,7 @@ class Lineup(Task[LineupSettings]):
         return [
             Column("correct", "integer", "trials", "Hits and correct rejections."),
             Column("percent", "number", "%", "Test trials answered correctly."),
-            Column("hits", "integer", "trials", "The match was there, and was picked."),
-            Column("misidentifications", "integer", "trials", "The match was there, and another was picked."),
-            Column("misses", "integer", "trials", "The match was there, and 'absent' was chosen."),
-            Column("correct_rejections", "integer", "trials", "There was no match, and 'absent' was chosen."),
-            Column("false_alarms", "integer", "trials", "There was no match, and one was picked."),
+            *_OUTCOME_COLUMNS,
             Column("median_rt_ms", "number", "ms", "Median time from the gallery's onset to the answer."),
         ]
 
@@ -93,7 +97,7 @@ class Lineup(Task[LineupSettings]):
         return {
             "correct": correct,
             "percent": 100 * correct / len(scored),
-            **{column.name: counts[column.name] for column in self.columns()[2:-1]},
+            **{column.name: counts[column.name] for column in _OUTCOME_COLUMNS},
             "median_rt_ms": median([r.rt_ms for r in scored if r.rt_ms is not None]),
         }
 
@@ -106,22 +110,24 @@ class Lineup(Task[LineupSettings]):
         return Response(item, response, rt_ms=reaction_time_ms(rng, 9000))
 
 
-def _label(item: Item) -> str:
-    return f"{item.key}/{item.name}"
+def _name_by_place(item: Item) -> str:
+    return variant_name(str(item.key), item)
 
 
 def _placings(item: Item) -> dict[str, Item]:
     if item.key == ABSENT:
-        return {_label(item): item}
+        return {_name_by_place(item): item}
     placed = []
     for place in range(1, candidates(item) + 1):
         images, home = list(item.images), int(str(item.key))
         images[home], images[place] = images[place], images[home]
         placed.append(replace(item, images=tuple(images), key=str(place)))
-    return {_label(each): each for each in placed}
+    return {_name_by_place(each): each for each in placed}
 
 
 def _outcome(response: Response) -> str:
     if response.item.key == ABSENT:
         return "correct_rejections" if response.correct else "false_alarms"
-    return "hits" if response.correct else "misses" if response.response == ABSENT else "misidentifications"
+    if response.correct:
+        return "hits"
+    return "misses" if response.response == ABSENT else "misidentifications"

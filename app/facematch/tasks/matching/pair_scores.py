@@ -46,8 +46,11 @@ def by_bin(responses: Sequence[Response]) -> Scores:
     return {column.name: right[n] for n, column in enumerate(BIN_COLUMNS, 1)}
 
 
+AUC_COLUMN = Column(
+    "auc", "number", "", "Chance that a same pair is rated above a different pair; ties count half."
+)
 RATING_COLUMNS = [
-    Column("auc", "number", "", "Chance that a same pair is rated above a different pair; ties count half."),
+    AUC_COLUMN,
     Column("similarity_r_same", "number", "r", "Rating against algorithmic similarity, over same pairs."),
     Column(
         "similarity_r_different",

@@ -22,6 +22,8 @@ class PairTrialSettings(PictureSettings):
     checks: bool = Field(True, description="Mix in the materials' attention checks.")
 
 
+ATTENTION_COLUMN = Column("attention_errors", "integer", "trials", "Attention checks answered wrongly.")
+
 P = TypeVar("P", bound=PairTrialSettings)
 
 
@@ -64,13 +66,12 @@ class PairTask(Task[P]):
         return judge_pair(item, observer, self.slider, rng)
 
     def conduct_columns(self) -> list[Column]:
+        """How the test was taken, as against how well."""
         columns = [
             Column("median_rt_ms", "number", "ms", "Median time from the response screen to the decision.")
         ]
         if self.checks:
-            columns.append(
-                Column("attention_errors", "integer", "trials", "Attention checks answered wrongly.")
-            )
+            columns.append(ATTENTION_COLUMN)
         return columns
 
     def conduct_scores(self, responses: Sequence[Response]) -> Scores:

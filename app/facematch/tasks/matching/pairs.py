@@ -26,6 +26,7 @@ class PairsSettings(PairTrialSettings):
 
 class Pairs(PairTask[PairsSettings]):
     settings_model = PairsSettings
+    headline = "correct"
 
     @property
     def slider(self) -> Slider | None:

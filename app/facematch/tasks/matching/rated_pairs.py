@@ -11,7 +11,8 @@ from pydantic import Field
 
 from facematch.stats.detection import auc, sensitivity
 from facematch.tasks.contract import Column, PictureSettings, Response, Scores, Tally, Task, Trial
-from facematch.tasks.items import DIFFERENT, INCONCLUSIVE, SAME, Item, leaning
+from facematch.tasks.items import DIFFERENT, INCONCLUSIVE, SAME, Item, leaning, variant_name
+from facematch.tasks.matching.pair_scores import AUC_COLUMN
 from facematch.tasks.observer import Observer, reaction_time_ms
 from facematch.tasks.ordering import after_practice, with_rests
 from facematch.tasks.questions import Question
@@ -41,27 +42,25 @@ class _Condition(NamedTuple):
 class RatedPairs(Task[RatedPairsSettings]):
     settings_model = RatedPairsSettings
     format = "pairs"
+    headline = "auc"
 
     @cached_property
     def conditions(self) -> dict[str, _Condition]:
         """In the order given. A manifest's block called inverted is shown upside down."""
-        passes, present = (
-            self.settings.passes_ms,
-            {is_inverted(item) for item in self.materials.of_kind("test")},
-        )
-        return {
-            (INVERTED if inverted else UPRIGHT) + (f"_{_spelt(ms)}" if len(passes) > 1 else ""): _Condition(
-                ms, inverted
-            )
-            for ms in passes
-            for inverted in sorted(present)
-        }
+        passes = self.settings.passes_ms
+        orientations = sorted({is_inverted(item) for item in self.materials.of_kind("test")})
+        conditions = {}
+        for ms in passes:
+            ending = f"_{_spelt(ms)}" if len(passes) > 1 else ""
+            for inverted in orientations:
+                conditions[(INVERTED if inverted else UPRIGHT) + ending] = _Condition(ms, inverted)
+        return conditions
 
     @cached_property
     def _blocks(self) -> list[dict[str, Item]]:
         return [
             {
-                f"{name}/{item.name}": replace(item, block=name)
+                variant_name(name, item): replace(item, block=name)
                 for item in self.materials.of_kind("test")
                 if is_inverted(item) == condition.inverted
             }
@@ -72,7 +71,8 @@ class RatedPairs(Task[RatedPairsSettings]):
     def _practice(self) -> dict[str, Item]:
         first = next(iter(self.conditions))
         return {
-            f"practice/{item.name}": replace(item, block=first) for item in self.materials.of_kind("practice")
+            variant_name("practice", item): replace(item, block=first)
+            for item in self.materials.of_kind("practice")
         }
 
     @cached_property
@@ -83,7 +83,7 @@ class RatedPairs(Task[RatedPairsSettings]):
         }
 
     @property
-    def _end(self) -> int:
+    def _highest_rating(self) -> int:
         return self.settings.points // 2
 
     def problems(self) -> list[str]:
@@ -92,11 +92,9 @@ class RatedPairs(Task[RatedPairsSettings]):
             return ["it needs both same and different pairs"]
         if len(set(settings.passes_ms)) < len(settings.passes_ms):
             return ["two passes have the same length"]
-        return (
-            ["a revisable test has one untimed pass"]
-            if settings.revisable and settings.passes_ms != (0,)
-            else []
-        )
+        if settings.revisable and settings.passes_ms != (0,):
+            return ["a revisable test has one untimed pass"]
+        return []
 
     def instructions(self) -> list[str]:
         timed = ["rated_timed"] if any(self.settings.passes_ms) else []
@@ -115,12 +113,13 @@ class RatedPairs(Task[RatedPairsSettings]):
     def screen(self, item: Item) -> Screen | Question:
         if item.kind == "question":
             return Question("{ask_minutes}", "number", low=0, high=100_000, required=False)
-        settings, (duration_ms, inverted) = self.settings, self.conditions[str(item.block)]
+        settings, end = self.settings, self._highest_rating
+        duration_ms, inverted = self.conditions[str(item.block)]
         return Screen(
             Display(item.images, duration_ms, settings.fixation_ms, inverted=inverted, years=item.text),
             Control(
                 "scale",
-                tuple(map(str, range(-self._end, self._end + 1))),
+                tuple(map(str, range(-end, end + 1))),
                 "pairs_prompt",
                 during=True,
                 revisable=settings.revisable,
@@ -129,13 +128,8 @@ class RatedPairs(Task[RatedPairsSettings]):
 
     def columns(self) -> list[Column]:
         apart = [*self.conditions] if len(self.conditions) > 1 else []
-        return [
-            Column(
-                "auc",
-                "number",
-                "",
-                "Chance that a same pair is rated above a different pair; ties count half.",
-            ),
+        columns = [
+            AUC_COLUMN,
             *(Column(f"{name}_auc", "number", "", f"AUC in the condition {name}.") for name in apart),
             Column("correct", "integer", "trials", "Ratings on the right side of the midpoint."),
             Column("inconclusive", "integer", "trials", "Ratings at the midpoint."),
@@ -145,12 +139,10 @@ class RatedPairs(Task[RatedPairsSettings]):
                 "z",
                 "Bias c without midpoint answers; above 0 leans towards 'different'.",
             ),
-            *(
-                [Column("minutes_spent", "number", "min", "The participant's own estimate.")]
-                if self.settings.revisable
-                else []
-            ),
         ]
+        if self.settings.revisable:
+            columns.append(Column("minutes_spent", "number", "min", "The participant's own estimate."))
+        return columns
 
     def score(self, responses: Sequence[Response]) -> Scores:
         rated = [r for r in responses if r.item.kind == "test"]
@@ -183,7 +175,8 @@ class RatedPairs(Task[RatedPairsSettings]):
         )
         ease = 0 if rng.random() < observer.lapse else ease + Random(item.name).gauss(0, 0.35)
         evidence = (ease if item.key == SAME else -ease) + observer.bias + rng.gauss()
-        rating = max(-self._end, min(self._end, round(evidence * self._end * observer.confidence / 2)))
+        end = self._highest_rating
+        rating = max(-end, min(end, round(evidence * end * observer.confidence / 2)))
         return Response(item, leaning(rating), rating, reaction_time_ms(rng, 6000))
 
 
@@ -192,7 +185,9 @@ def is_inverted(item: Item) -> bool:
 
 
 def _spelt(ms: int) -> str:
-    return "untimed" if not ms else f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"
+    if not ms:
+        return "untimed"
+    return f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"
 
 
 def _auc(responses: Sequence[Response]) -> float | None:

@@ -48,6 +48,7 @@ class StaircaseSettings(PairTrialSettings):
 
 class Staircase(PairTask[StaircaseSettings]):
     settings_model = StaircaseSettings
+    headline = "threshold"
 
     def instructions(self) -> list[str]:
         return [*super().instructions(), "length_varies"]

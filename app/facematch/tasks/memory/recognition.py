@@ -17,19 +17,6 @@ MEMORY, SORTING = "memory", "sorting"
 ANSWERS = {MEMORY: ("old", "new"), SORTING: ("other", "target")}  # left to right on the screen
 
 
-def unsw_problems(items: Sequence[Item]) -> list[str]:
-    """Why the items are not the published sequence."""
-    memory, sorting = ([item for item in items if item.block == stage] for stage in ANSWERS)
-    problems = []
-    if [item.kind for item in memory] != ["study"] * 20 + ["test"] * 40:
-        problems.append("stage memory needs 20 study rows and then 40 test rows")
-    elif sum(item.key == "old" for item in memory) != 20:
-        problems.append("stage memory needs 20 old and 20 new faces")
-    if [item.kind for item in sorting] != ["study", *["practice"] * 4] * 2 + ["study", *["test"] * 4] * 20:
-        problems.append("stage sorting needs 2 practice and 20 test piles, each one study row and 4 photos")
-    return problems
-
-
 class RecognitionSettings(PictureSettings):
     view_ms: int = Field(5000, ge=1, le=600_000, description="How long each face to remember shows.")
 
@@ -37,6 +24,7 @@ class RecognitionSettings(PictureSettings):
 class Recognition(Task[RecognitionSettings]):
     settings_model = RecognitionSettings
     format = "recognition"
+    headline = "total"
 
     def instructions(self) -> list[str]:
         return [f"{self.materials.items[0].block}_stage"]

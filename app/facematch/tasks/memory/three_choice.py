@@ -52,6 +52,7 @@ class MemorySettings(PictureSettings):
 class Memory(Task[MemorySettings]):
     settings_model = MemorySettings
     format = "memory"
+    headline = "total"
     stages: tuple[str, ...] = (LEARN, NOVEL, NOISE)
 
     @property

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from facematch.tasks.rules.exclusions import CONTROL, Case, Rules, Verdict, judge
 
-# The columns that can feed each rule, in order of preference.
+# The columns that can feed each rule, in order of preference. The rules are in the order of Case's fields.
 RULE_COLUMNS = {
     "ineligible": ("eligible",),
     "attention": ("attention_errors",),
@@ -60,12 +60,7 @@ def judge_waves(
     for wave in sorted({*collected, *by_wave}):
         own = collected.get(wave, ())
         carried = [name for name in _CARRIED_OVER if name not in own and name in collected.get(1, ())]
-        columns = {
-            rule: name
-            for rule, names in RULE_COLUMNS.items()
-            for name in reversed(names)
-            if name in {*own, *carried}
-        }
+        columns = _rule_columns({*own, *carried})
         sources = [(columns.get(rule, ""), columns.get(rule) in carried) for rule in RULE_COLUMNS]
         cases = [_case(records[index], sources, first_wave, exempt) for index in by_wave[wave]]
         judgement = judge(cases, rules, columns, None if controls is None else controls[wave])
@@ -74,6 +69,16 @@ def judge_waves(
             verdicts[index] = verdict
         notes += [f"Wave {wave}: {note}" if len(collected) > 1 else note for note in judgement.notes]
     return Judged(verdicts, notes, counted)
+
+
+def _rule_columns(available: Collection[str]) -> dict[str, str]:
+    """The column that feeds each rule that has one."""
+    columns: dict[str, str] = {}
+    for rule, names in RULE_COLUMNS.items():
+        for name in names:
+            if name in available:
+                columns.setdefault(rule, name)
+    return columns
 
 
 def _case(
