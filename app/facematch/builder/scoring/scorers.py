@@ -20,7 +20,7 @@ _Spread = Annotated[float, Field(gt=0)]
 
 
 class Description(BaseModel):
-    """What an ONNX model takes in. docs/scorers.md explains each key."""
+    """What an ONNX model takes in. docs/building.md explains each key."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -90,7 +90,7 @@ def _from_model(weights: Path) -> Scorer:
     for file in _SHIPPED.glob("*.toml"):
         if (description := _read(file)).file == weights.name:
             return _scorer(file.stem, weights, description.model_copy(update={"hub": None}))
-    raise UserError(f"{weights} needs a description of its input in {beside.name}; see docs/scorers.md")
+    raise UserError(f"{weights} needs a description of its input in {beside.name}; see docs/building.md")
 
 
 def _read(path: Path) -> Description:
