@@ -2,7 +2,6 @@
 
 import json
 import typing
-from pathlib import Path
 
 import click
 from pydantic import BaseModel
@@ -11,9 +10,9 @@ from facematch.cli import main
 from facematch.output import common_columns, events, participants, trials
 from facematch.studies.study_file import StudyFile
 from facematch.tasks.catalogue import TESTS
+from tests.docs.manual import REFERENCE
 from tests.support.running import bound
 
-FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 NOTICE = "Written by `make docs`; edit the descriptions in the code.\n"
 
 
@@ -110,4 +109,4 @@ def page(name):
 
 if __name__ == "__main__":
     for name in PAGES:
-        (FOLDER / f"{name}.md").write_text(page(name), "utf-8")
+        (REFERENCE / f"{name}.md").write_text(page(name), "utf-8")
