@@ -144,3 +144,24 @@ def test_ids_that_pandas_turned_into_floats_are_restored(files, export):
     for row in export[1:]:
         row[PERSON] += ".0"
     assert headline(files, export) == RIGHT
+
+
+@pytest.mark.parametrize(("answers", "truth"), [("0,1", ("1", "0")), ("f,j", ("T", "F"))])
+def test_declared_answers_never_turn_the_same_column_round(files, answers, truth):
+    def all_right(column, keys):
+        trials = zip("xy", keys, answers.split(","), strict=True)
+        return [["id", "item", column, "response"], *(["a", *trial] for trial in trials)]
+
+    options = "--answers", answers
+    assert "write true or false" in files.refusal("score pairs", all_right("same", truth), *options)
+    for rows in (all_right("same", ("true", "false")), all_right("key", answers.split(","))):
+        assert files.column("pairs_correct", "score pairs", rows, *options) == ["2"]
+
+
+def test_a_published_test_has_its_own_length_whatever_the_longest_run(files):
+    def all_right(count):
+        return [["id", "item", "correct"], *(["a", n, 1] for n in range(count))]
+
+    assert files.column("models_percent", "score models", all_right(90)) == ["100.0"]
+    assert files.column("models_percent", "score models", all_right(80)) == [""]
+    assert "91 test trials, not 90" in files.refusal("score models", all_right(91))

@@ -3,6 +3,7 @@ from click.testing import CliRunner
 
 from facematch.cli.materials import materials
 from facematch.materials.templates import template_names
+from facematch.tasks.catalogue import TESTS
 
 
 def run(*arguments):
@@ -30,3 +31,8 @@ def test_each_statement_is_printed_beside_its_direction(tmp_path):
     assert "1 disagreeing = more autistic traits Statement 1." in lines
     assert "2 agreeing = more autistic traits Statement 2." in lines
     assert "but pi20 has 20" in run("check", tmp_path / "aq.txt", "--test", "pi20").stderr
+
+
+@pytest.mark.parametrize("test", [name for name, test in TESTS.items() if test.task.format])
+def test_every_test_that_takes_materials_has_a_template(test):
+    assert run("template", test).stdout.startswith("item,")

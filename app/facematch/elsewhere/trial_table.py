@@ -1,13 +1,14 @@
 """Read a plain table with a row for each trial, such as trials.csv."""
 
 from facematch.elsewhere import trial_cells
+from facematch.elsewhere.coding import spelling
 from facematch.elsewhere.request import Request
 from facematch.elsewhere.runs import Runs
 from facematch.elsewhere.trial_reader import TrialReader
 from facematch.errors import UserError
 from facematch.materials import cells
-from facematch.materials.tables import Columns, Row, Table
-from facematch.tasks.items import Item
+from facematch.materials.tables import Columns, Row, Table, column_key
+from facematch.tasks.items import SAME, Item
 from facematch.tasks.memory.three_choice import PRACTICE
 
 _ITEM = ("item", "pair", "stimulus", "trial", "trial number")
@@ -64,7 +65,7 @@ class TrialTableReader(TrialReader):
         response = row.parse("response", self.option)
         if named := trial_cells.PAIR_LABELS.get(row[self.correct].casefold()):  # it holds the right answer
             return named, response
-        key, correct = row.parse(self.key, self.option), row.parse(self.correct, _accuracy)
+        key, correct = row.parse(self.key, self._key), row.parse(self.correct, _accuracy)
         if "response" in self.table.columns and response is None:
             return key, None
         if correct is None:
@@ -84,6 +85,17 @@ class TrialTableReader(TrialReader):
             self.runs.keyed = False
         key = key or self.options[0]
         return key, key if correct else self._other(key)
+
+    def _key(self, text: str) -> str | None:
+        """A column named same says true or false, which --answers may give the opposite meaning."""
+        key = self.option(text)
+        truth = cells.BOOLEANS.get(spelling(text)) if self.declared else None
+        if truth is not None and column_key(self.key) == "same" and truth != (key == SAME):
+            raise cells.CellError(
+                f"{cells.quoted(text)} reads as {str(truth).lower()}, but --answers makes it mean {key}; "
+                "write true or false here, or name the column key if it is coded as the responses are"
+            )
+        return key
 
     def _other(self, option: str) -> str:
         return next(other for other in self.options if other != option)

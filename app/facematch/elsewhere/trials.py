@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from facematch.elsewhere.completeness import OtherTestError, is_whole
+from facematch.elsewhere.completeness import OtherTestError, has_open_length, is_whole
 from facematch.elsewhere.gorilla_task import GorillaReader, is_gorilla_task
 from facematch.elsewhere.notes import some
 from facematch.elsewhere.people import Person
@@ -81,7 +81,7 @@ def _score(request: Request, runs: Runs, task: Task[Any], from_gorilla: bool) ->
     if ATTENTION_COLUMN.name in names:  # also without the test's prefix, as `exclude` reads it
         names, columns = [ATTENTION_COLUMN.name, *names], [ATTENTION_COLUMN, *columns]
     most = _most_answered(runs)
-    if request.test.name == "pairs":
+    if has_open_length(request.test):
         request.notes.append("The test is taken to be as long as the longest run in the file.")
     scores: dict[Person, list[Value]] = {}
     remarks: dict[str, list[str]] = defaultdict(list)
