@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, select
 
 from facematch.errors import UserError
-from facematch.store.database import Database
+from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings, studies, study_versions
 from facematch.studies.library import Setup, load_setup
 from facematch.studies.recruiters import RECRUITERS, Exit, Outcome, Recruiter, resolve_exit
@@ -19,6 +19,9 @@ from facematch.tasks.rules.exclusions import CONTROL
 DAY_S = 86_400
 Source = Literal["live", "preview", "simulated"]
 Who = ColumnElement[bool]  # a condition on participants
+
+_BY_NAME = select(studies).where(studies.c.name == bindparam("name"))
+_LOCKING = _BY_NAME.with_for_update(key_share=True)
 
 
 class UnknownStudyError(UserError):
@@ -127,30 +130,28 @@ def load_version(database: Database, connection: Connection, study_id: int, numb
     return database.immutable(("version", study_id, number), load)
 
 
-def select_studies(
-    database: Database, connection: Connection, *where: ColumnElement[bool], lock: bool = False
-) -> list[Study]:
-    query = select(studies).where(*where).order_by(studies.c.name)
-    rows = connection.execute(query.with_for_update(key_share=True) if lock else query).all()
-    return [
-        Study(
-            row.id,
-            row.name,
-            row.is_open,
-            row.refusals,
-            row.secret,
-            load_version(database, connection, row.id, row.version),
-        )
-        for row in rows
-    ]
+def _study(database: Database, connection: Connection, row: AnyRow) -> Study:
+    version = load_version(database, connection, row.id, row.version)
+    return Study(row.id, row.name, row.is_open, row.refusals, row.secret, version)
+
+
+def all_studies(database: Database, connection: Connection) -> list[Study]:
+    rows = connection.execute(select(studies).order_by(studies.c.name)).all()
+    return [_study(database, connection, row) for row in rows]
+
+
+def find_study(database: Database, connection: Connection, name: str, lock: bool = False) -> Study | None:
+    """With `lock`, nobody else enters or edits the study until the transaction ends."""
+    if not name.isprintable():
+        return None
+    row = connection.execute(_LOCKING if lock else _BY_NAME, {"name": name}).first()
+    return _study(database, connection, row) if row else None
 
 
 def load_study(database: Database, connection: Connection, name: str, lock: bool = False) -> Study:
-    """With `lock`, nobody else enters or edits the study until the transaction ends."""
-    found = name.isprintable() and select_studies(database, connection, studies.c.name == name, lock=lock)
-    if not found:
-        raise UnknownStudyError(f"There is no study called {name!r}. `facematch study list` shows them.")
-    return found[0]
+    if study := find_study(database, connection, name, lock):
+        return study
+    raise UnknownStudyError(f"There is no study called {name!r}. `facematch study list` shows them.")
 
 
 def get_study(database: Database, name: str) -> Study:

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import ChainMap
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -24,6 +24,7 @@ def default_text() -> dict[str, str]:
     return tomllib.loads(DEFAULTS_FILE.read_text("utf-8"))
 
 
+@lru_cache(1024)  # Everyone who arrives is shown the same texts.
 def markdown(source: str) -> Markup:
     return Markup(_markdown.render(source))
 

@@ -14,7 +14,7 @@ from facematch.studies.access.membership import claim, may_use
 from facematch.studies.design.freezing import check_change
 from facematch.studies.design.launching import launch_problems
 from facematch.studies.library import Setup, load_materials, load_setup, materials_hash, store_setup
-from facematch.studies.study import Study, get_study, load_study, select_studies
+from facematch.studies.study import Study, find_study, get_study, load_study
 from facematch.studies.study_file import StudyFile, TestEntry, parse_study
 from facematch.tasks.catalogue import TESTS
 
@@ -34,8 +34,7 @@ def save_study(
     """Add the study, or store a new version of the one with its name, if that is still at `based_on`."""
     file = parse_study(toml, origin)
     with database.write() as connection:
-        namesakes = select_studies(database, connection, studies.c.name == file.name, lock=True)
-        before = namesakes[0] if namesakes else None
+        before = find_study(database, connection, file.name, lock=True)
         if before and (must_be_new or not may_use(connection, "study", file.name)):
             raise UserError(f"The name {file.name} is taken. Choose another.")
         if before and based_on not in (None, before.version.number):

@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from facematch.store.database import Database
 from facematch.store.schema import participants, sittings
-from facematch.studies.study import Source, Study, select_studies
+from facematch.studies.study import Source, Study, all_studies
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def list_studies(database: Database) -> list[Summary]:
             Summary(
                 study, entered[study.id, "live"], finished[study.id, "live"], entered[study.id, "simulated"]
             )
-            for study in select_studies(database, connection)
+            for study in all_studies(database, connection)
         ]
 
 

@@ -7,7 +7,7 @@ from random import Random
 from typing import Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from facematch.store.database import Database, insert_returning_id
 from facematch.store.schema import participants, parts, sittings, studies
@@ -18,6 +18,7 @@ from facematch.studies.taking.progress import advance
 
 # Without vowels a code spells no word, and Excel reads no date or number in it.
 _CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
+_BY_TOKEN = select(sittings.c.id).where(sittings.c.token == bindparam("token"))
 
 
 class Device(BaseModel):
@@ -43,12 +44,12 @@ def start_sitting(database: Database, arrival: Arrival, consent: Consent, now: f
         f"sitting/{arrival.source}/{arrival.wave}/{arrival.recruiter_id}/{consent.nonce}"
     )
     seed = seed or secrets.token_hex(16)
-    with database.write() as connection:
+
+    def start(connection: Connection) -> str:
         study = load_study(database, connection, arrival.study.name, lock=True)
-        if connection.scalar(select(sittings.c.id).where(sittings.c.token == token)):
+        if connection.scalar(_BY_TOKEN, {"token": token}):
             return token
-        arrival = replace(arrival, study=study)
-        place = find_place(connection, arrival, now)
+        place = find_place(connection, replace(arrival, study=study), now)
         if place.token:
             return place.token
         sitting = {
@@ -77,7 +78,9 @@ def start_sitting(database: Database, arrival: Arrival, consent: Consent, now: f
             ],
         )
         advance(database, connection, sitting_id, now)
-    return token
+        return token
+
+    return database.write_together(start)
 
 
 def _add_participant(connection: Connection, arrival: Arrival) -> int:

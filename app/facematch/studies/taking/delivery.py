@@ -1,10 +1,11 @@
 """What a browser is given to run. Nothing here may depend on an item's name, key, bin or being a check."""
 
+import json
 from dataclasses import asdict
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, update
+from sqlalchemy import bindparam, update
 
 from facematch.store.database import Database
 from facematch.store.schema import sittings
@@ -15,10 +16,16 @@ from facematch.studies.taking.sitting import Ahead, Sitting, load_sitting, look_
 from facematch.studies.text import markdown
 from facematch.tasks.forms.form import Form
 from facematch.tasks.questions import Question
-from facematch.tasks.screens import Screen
 
 LARGEST_BUNDLE = 32  # trials
 KEPT_IMAGES = 1000  # in memory, since everyone who arrives asks for the same ones
+
+_TAKE_OVER = (
+    update(sittings)
+    .where(sittings.c.token == bindparam("of"), sittings.c.outcome.is_(None))
+    .values(tab=sittings.c.tab + 1, seen_at=bindparam("now"))
+    .returning(sittings.c.tab)
+)
 
 
 class State(NamedTuple):
@@ -28,50 +35,49 @@ class State(NamedTuple):
 
 def open_tab(database: Database, token: str, now: float) -> State:
     """Make the caller the sitting's newest tab, which tells older ones to stop."""
-
-    def take_over(connection: Connection) -> State:
-        under_way = (sittings.c.token == token) & sittings.c.outcome.is_(None)
-        connection.execute(update(sittings).where(under_way).values(tab=sittings.c.tab + 1, seen_at=now))
-        return _state(database, connection, token)
-
-    return database.write_together(take_over)
+    tab = database.write_together(lambda connection: connection.scalar(_TAKE_OVER, {"of": token, "now": now}))
+    state = current_state(database, token)
+    # A still newer tab may have opened meanwhile, and the two must not share a number.
+    state.payload["tab"] = tab or state.sitting.tab
+    return state
 
 
 def current_state(database: Database, token: str) -> State:
     with database.read() as connection:
-        return _state(database, connection, token)
-
-
-def _state(database: Database, connection: Connection, token: str) -> State:
-    sitting = load_sitting(database, connection, token)
-    ahead = look_ahead(database, connection, sitting)
-    payload = {
-        "tab": sitting.tab,
-        "position": sitting.answered,
-        "part": ahead and _describe(database, sitting, ahead),
-        "looks": known_looks(connection, sitting),
-        "revisions": open_revisions(connection, sitting),
-    }
+        sitting = load_sitting(database, connection, token)
+        ahead = look_ahead(database, connection, sitting)
+        payload = {
+            "tab": sitting.tab,
+            "position": sitting.answered,
+            "part": ahead and _describe(database, sitting, ahead),
+            "looks": known_looks(connection, sitting),
+            "revisions": open_revisions(connection, sitting),
+        }
     return State(sitting, payload)
 
 
-def _look(setup: Setup, name: str) -> Question | tuple[Screen, bool]:
-    """A trial's screen without its images, and whether it is for practice."""
+def _appearance(setup: Setup, name: str) -> Question | str:
+    """A trial's question, or as JSON its screen without the images."""
     item = setup.task.items[name]
     screen = setup.task.screen(item)
-    return screen if isinstance(screen, Question) else (screen.without_images(), item.kind == "practice")
+    if isinstance(screen, Question):
+        return screen
+    return json.dumps({**asdict(screen.without_images()), "practice": item.kind == "practice"})
 
 
 def _describe(database: Database, sitting: Sitting, ahead: Ahead) -> dict[str, Any]:
     setup, task = ahead.setup, ahead.setup.task
-    screens: dict[tuple[Screen, bool], int] = {}  # most trials look alike, so each look is sent once
+    appearance_of = database.immutable(
+        ("appearances", setup.hash), lambda: cache(partial(_appearance, setup))
+    )
+    screens: dict[str, int] = {}  # most trials look alike, so each screen is sent once
     trials, questions = [], []
-    for trial in ahead.trials:
-        look = database.immutable(("look", setup.hash, trial.item), partial(_look, setup, trial.item))
-        if isinstance(look, Question):
-            questions.append(look)
+    for item, pause in ahead.trials:
+        appearance = appearance_of(item)
+        if isinstance(appearance, Question):
+            questions.append(appearance)
         else:
-            trials.append({"screen": screens.setdefault(look, len(screens)), "pause": trial.pause})
+            trials.append({"screen": screens.setdefault(appearance, len(screens)), "pause": pause})
     described = {
         "number": ahead.number,
         "count": ahead.count,
@@ -79,7 +85,7 @@ def _describe(database: Database, sitting: Sitting, ahead: Ahead) -> dict[str, A
         "most_trials": task.most_trials(),
         "grows": task.plans_ahead,
         "instructions": _instructions(sitting, ahead.setup),
-        "screens": [{**asdict(screen), "practice": practice} for screen, practice in screens],
+        "screens": [json.loads(screen) for screen in screens],
         "trials": trials,
         "questions": questions,
     }

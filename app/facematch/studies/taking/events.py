@@ -1,9 +1,10 @@
 """What a browser reports besides answers."""
 
+from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from facematch.store.database import Database
 from facematch.store.schema import events, sittings
@@ -54,36 +55,50 @@ class BrowserError(Payload):
 Event = Look | Revision | SetAside | BrowserError
 event_parser: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
+_ALIKE = (events.c.sitting_id == bindparam("sitting")) & (events.c.kind == bindparam("kind"))
+_COUNT = select(func.count()).where(_ALIKE)
+_LATEST_AT = (
+    select(events.c.detail)
+    .where(_ALIKE, events.c.position.is_not_distinct_from(bindparam("position")))
+    .order_by(events.c.id.desc())
+    .limit(1)
+)
+_UNANSWERED = (
+    select(*events.c["position", "detail"])
+    .where(_ALIKE, events.c.position >= bindparam("first"))
+    .order_by(events.c.id)
+)
+
 
 def report(database: Database, token: str, event: Event, now: float) -> None:
     detail = event.model_dump(exclude={"kind", "position"})
-    with database.write() as connection:
+
+    def store(connection: Connection) -> None:
         sitting = load_sitting(database, connection, token)
-        alike = (events.c.sitting_id == sitting.id) & (events.c.kind == event.kind)
-        here = select(events.c.detail).where(alike, events.c.position == event.position)
-        if connection.scalar(here.order_by(events.c.id.desc()).limit(1)) == detail:
+        alike = {"sitting": sitting.id, "kind": event.kind}
+        if connection.scalar(_LATEST_AT, {**alike, "position": event.position}) == detail:
             return
-        if connection.execute(select(func.count()).where(alike)).scalar_one() >= MOST_EVENTS[event.kind]:
+        if connection.execute(_COUNT, alike).scalar_one() >= MOST_EVENTS[event.kind]:
             raise RefusedError("invalid", "this sitting has sent too many reports")
         row = {"sitting_id": sitting.id, "kind": event.kind, "position": event.position, "saved_at": now}
         connection.execute(insert(events), {**row, "detail": detail})
         if event.kind == "revision":
             connection.execute(update(sittings).where(sittings.c.id == sitting.id).values(seen_at=now))
 
+    database.write_together(store)
+
 
 def known_looks(connection: Connection, sitting: Sitting) -> list[dict[str, Any]]:
     """The furthest look at each trial that has no answer yet. Reports may arrive in any order."""
-    query = select(*events.c["position", "detail"]).where(
-        events.c.sitting_id == sitting.id, events.c.kind == "look", events.c.position >= sitting.answered
-    )
-    looks = [{"position": position, **detail} for position, detail in connection.execute(query)]
-    looks.sort(key=lambda look: (look["finished"], look["starts"]))
+    looks = sorted(_unanswered(connection, sitting, "look"), key=itemgetter("finished", "starts"))
     return list({look["position"]: look for look in looks}.values())
 
 
 def open_revisions(connection: Connection, sitting: Sitting) -> list[dict[str, Any]]:
     """The ratings of a test that is not yet submitted, oldest first."""
-    query = select(*events.c["position", "detail"]).where(
-        events.c.sitting_id == sitting.id, events.c.kind == "revision", events.c.position >= sitting.answered
-    )
-    return [{"position": at, **detail} for at, detail in connection.execute(query.order_by(events.c.id))]
+    return _unanswered(connection, sitting, "revision")
+
+
+def _unanswered(connection: Connection, sitting: Sitting, kind: str) -> list[dict[str, Any]]:
+    rows = connection.execute(_UNANSWERED, {"sitting": sitting.id, "kind": kind, "first": sitting.answered})
+    return [{"position": position, **detail} for position, detail in rows]

@@ -12,6 +12,7 @@ from facematch.studies.library import load_setup
 from facematch.studies.taking.progress import advance, plan_ahead
 
 LAST_POSITION = 1_000_000
+LONGEST_RESPONSE = 5000  # characters
 Position = Annotated[int, Field(ge=0, le=LAST_POSITION)]
 Milliseconds = Annotated[float | None, Field(ge=0, le=1e10)]
 
@@ -33,7 +34,7 @@ class Payload(BaseModel):
 class Answer(Payload):
     position: Position
     tab: int = Field(ge=0, le=1_000_000)
-    response: str = Field(max_length=5000, pattern=r"^[^\x00]*$")
+    response: str = Field(max_length=LONGEST_RESPONSE, pattern=r"^[^\x00]*$")
     rating: int | None = Field(None, ge=-1000, le=1000)
     rt_ms: Milliseconds = None
     exposure_ms: Milliseconds = None
