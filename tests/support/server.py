@@ -10,10 +10,10 @@ import urllib.request
 
 
 class Server:
-    def __init__(self, lab, environment=None, command=("serve",)):
+    def __init__(self, lab, environment=None, command=("serve",), program=("-m", "facematch")):
         self.lab = lab
         self.environment = {**os.environ, **lab.environment, **(environment or {})}
-        self.command = command
+        self.command = [*program, *command]
         self.log = lab.folder / f"server-{secrets.token_hex(4)}.log"
         self.port = 0
         self.process = None
@@ -22,7 +22,7 @@ class Server:
         """Start it, on the same port as before if it ran before."""
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "facematch", *self.command, "--port", str(self.port)],
+                [sys.executable, *self.command, "--port", str(self.port)],
                 env=self.environment,
                 stdout=subprocess.PIPE,
                 stderr=log,

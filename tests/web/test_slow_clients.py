@@ -33,3 +33,15 @@ def test_stalled_clients_keep_nobody_out_even_past_the_usual_limit_of_open_files
         stalled[1].sendall(b"d\r\n\r\n")
         assert stalled[1].recv(100).startswith(b"HTTP/1.1 200")
     assert server.log.read_text() == ""
+
+
+def test_a_client_that_stalls_in_mid_request_is_hung_up_on(sqlite_lab):
+    impatient = (
+        "from facematch import cli; from facematch.web import server; server.STALL_SECONDS = 1; cli.main()"
+    )
+    with Server(sqlite_lab, program=("-c", impatient)) as server:
+        for opening, reply in [(OPENINGS[1], b""), (OPENINGS[2], b"HTTP/1.1 408")]:
+            with socket.create_connection(("127.0.0.1", server.port), timeout=20) as client:
+                client.sendall(opening)
+                assert b"".join(iter(lambda: client.recv(1000), b""))[:12] == reply
+    assert server.log.read_text() == ""

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from platformdirs import user_data_path
-from sqlalchemy import URL, Connection, Engine, Row, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Row, Table, create_engine, event, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import SQLAlchemyError
 
 from facematch.errors import UserError
+from facematch.store.schema import studies
 
 T = TypeVar("T")
 AnyRow = Row[*tuple[Any, ...]]
@@ -81,6 +83,14 @@ class Database:
             return
         for job in jobs:  # One's failure must not be the others'.
             self._commit([job])
+
+    def answers(self) -> bool:
+        try:
+            with self.read() as connection:
+                connection.execute(select(studies.c.id).limit(1))
+        except SQLAlchemyError:
+            return False
+        return True
 
     def immutable(self, key: Hashable, load: Callable[[], T]) -> T:
         """Load once what can never change, so that servers need not tell each other anything."""

@@ -68,6 +68,10 @@ class Study:
     def has(self, source: Source) -> Who:
         return (participants.c.study_id == self.id) & (participants.c.source == source)
 
+    def require_wave(self, wave: int) -> None:
+        if wave not in self.file.wave_numbers:
+            raise UserError(f"{self.name} has no wave {wave}.")
+
     def design(self, wave: int) -> list[tuple[TestEntry, Setup]]:
         return list(zip(self.file.entries(wave), self.version.waves[wave - 1], strict=True))
 

@@ -16,26 +16,12 @@ from facematch.errors import UserError
 from facematch.garbage import collect_rarely
 from facematch.store.database import Database
 from facematch.studies.access.audit import actor
+from facematch.web.cores import on_spare_cores
 
 Job = Callable[[Database], Iterable[bytes]]  # It is pickled, so a module's function or a partial of one.
 
 _PLACES = threading.BoundedSemaphore(8)  # Further jobs wait, which bounds the memory in use.
-_spare_cores: set[int] = set()
-
-
-def keep_to_one_core(number: int) -> None:
-    """Threads take turns at Python's lock, and passing it between cores doubles the cost of a request."""
-    if sys.platform == "linux":
-        cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, [cores.pop(number % len(cores))])
-        _spare_cores.update(cores)
-
-
-def _give_way(pid: int) -> None:
-    if sys.platform != "win32":
-        os.setpriority(os.PRIO_PROCESS, pid, 19)
-    if sys.platform == "linux" and _spare_cores:
-        os.sched_setaffinity(pid, _spare_cores)
+_LOWEST_PRIORITY = 19
 
 
 def run_apart(database: Database, job: Job) -> Generator[bytes, None, None]:
@@ -45,10 +31,11 @@ def run_apart(database: Database, job: Job) -> Generator[bytes, None, None]:
         receiver, sender = processes.Pipe(duplex=False)
         arguments = (database.engine.url, database.folder, actor.get(), job, sender)
         process = processes.Process(target=_work, args=arguments, daemon=True)
-        with sender:
+        with sender, on_spare_cores():
             process.start()
         try:
-            _give_way(cast(int, process.pid))
+            if sys.platform != "win32":
+                os.setpriority(os.PRIO_PROCESS, cast(int, process.pid), _LOWEST_PRIORITY)
             # If the process dies this raises EOFError, so that part of a file never passes for all of it.
             while (message := receiver.recv()) is not None:
                 if isinstance(message, UserError):

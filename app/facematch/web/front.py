@@ -2,10 +2,7 @@
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
-from sqlalchemy.exc import SQLAlchemyError
 
-from facematch.store.schema import studies
 from facematch.studies.review.overview import list_studies
 from facematch.studies.study import get_study
 from facematch.web.context import config, database
@@ -22,12 +19,7 @@ def index() -> ResponseReturnValue:
 
 @blueprint.get("/healthz")
 def health() -> ResponseReturnValue:
-    try:
-        with database().read() as connection:
-            connection.execute(select(studies.c.id).limit(1))
-    except SQLAlchemyError:
-        return {"database": "unreachable"}, 503
-    return {"database": "ok"}
+    return {"database": "ok"} if database().answers() else ({"database": "unreachable"}, 503)
 
 
 @blueprint.get("/pretend-recruiter/<name>")

@@ -15,7 +15,7 @@ from facematch.studies.study_file import explain
 from facematch.studies.taking.delivery import State, current_state, image_bundle, open_tab
 from facematch.studies.taking.ending import describe_ending
 from facematch.studies.taking.events import event_parser, report
-from facematch.studies.taking.recording import Answer, RefusedError, record
+from facematch.studies.taking.recording import LONGEST_RESPONSE, Answer, RefusedError, record
 from facematch.studies.taking.sitting import get_sitting
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
@@ -78,7 +78,12 @@ def state(name: str, token: str) -> dict[str, Any]:
 def _rendered(state: State) -> dict[str, Any]:
     if part := state.payload["part"]:
         text, questions = state.sitting.study.version.text, part.pop("questions")
-        form = {"t": text, "questions": questions, "first": state.sitting.answered}
+        form = {
+            "t": text,
+            "questions": questions,
+            "first": state.sitting.answered,
+            "longest": LONGEST_RESPONSE,
+        }
         part["form"] = render_template("participant/questions.html", **form) if questions else None
     return state.payload
 

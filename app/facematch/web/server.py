@@ -9,7 +9,7 @@ from flask import Flask
 
 from facematch.errors import UserError
 from facematch.garbage import collect_rarely
-from facematch.web.apart import keep_to_one_core
+from facematch.web.cores import keep_to_one_core
 
 # A slow client occupies a thread for as long as it takes. Threads start only when all are occupied.
 THREADS = 1000

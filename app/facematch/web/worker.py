@@ -1,5 +1,6 @@
 """Gunicorn's threaded worker, mended so that no one client can hold up the rest."""
 
+import logging
 import time
 from concurrent.futures import Future
 from typing import Any
@@ -7,8 +8,17 @@ from typing import Any
 from gunicorn.workers.gthread import ThreadWorker
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """A client that stalled until its socket timed out is no fault of the server's."""
+    return not (record.exc_info and isinstance(record.exc_info[1], BlockingIOError))
+
+
 class Worker(ThreadWorker):  # type: ignore[misc]
     _notified = 0.0
+
+    def init_process(self) -> None:
+        self.log.error_log.addFilter(_is_news)
+        super().init_process()
 
     def notify(self) -> None:
         """Gunicorn would touch its heartbeat file twice a request."""

@@ -29,8 +29,7 @@ def attach_scores(
     """Replaces what was attached before under the same name, for the people in the file."""
     with database.write() as connection:
         study = load_study(database, connection, study_name)
-        if wave not in study.file.wave_numbers:
-            raise UserError(f"{study_name} has no wave {wave}.")
+        study.require_wave(wave)
         if others := sorted(file.waves - {wave}):
             raise UserError(
                 f"The file has rows of wave {others[0]}, but they would go to wave {wave}. Choose that wave."

@@ -11,7 +11,7 @@ from facematch.store.database import AnyRow, Database
 from facematch.store.schema import outside_judges
 from facematch.studies.access.audit import log
 from facematch.studies.library import Setup, load_images
-from facematch.studies.study import Study, load_study
+from facematch.studies.study import Study, get_study, load_study
 from facematch.studies.study_file import checked_name
 from facematch.tasks.matching.rated_pairs import RatedPairs, is_inverted
 
@@ -19,10 +19,8 @@ Scoring = Callable[[list[tuple[bytes, bytes]]], dict[str, list[float | None]]]
 
 
 def rated_test(database: Database, study_name: str, test: str, wave: int) -> tuple[Study, Setup]:
-    with database.read() as connection:
-        study = load_study(database, connection, study_name)
-    if wave not in study.file.wave_numbers:
-        raise UserError(f"{study_name} has no wave {wave}.")
+    study = get_study(database, study_name)
+    study.require_wave(wave)
     rated = {s.test.name: s for s in study.version.waves[wave - 1] if isinstance(s.task, RatedPairs)}
     if test not in rated:
         raise UserError(

@@ -9,16 +9,9 @@ from facematch.materials.cells import CellError, identifier, quoted
 from facematch.materials.tables import Columns, Row, read_table
 from facematch.studies.recruiters import normal_id
 
-_STATUSES = (
-    "active",
-    "awaiting review",
-    "approved",
-    "partially approved",
-    "rejected",
-    "returned",
-    "timed out",
-    "screened out",
-)
+AWAITING_REVIEW = "awaiting review"
+HANDED_IN = (AWAITING_REVIEW, "approved", "partially approved")
+_STATUSES = ("active", *HANDED_IN, "rejected", "returned", "timed out", "screened out")
 _CODE_COLUMNS = ("Completion code", "entered_code")
 _ID_COLUMNS = ("Submission id", "session_id")
 

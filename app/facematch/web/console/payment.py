@@ -4,7 +4,8 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
-from facematch.studies.review.payment import RETURNED, reconcile
+from facematch.studies.review.findings import RETURNED
+from facematch.studies.review.payment import reconcile
 from facematch.web.console.uploads import uploaded
 from facematch.web.context import database
 
