@@ -23,7 +23,7 @@ def test_quotes_and_newlines_come_back_as_they_went(texts):
 
 @pytest.mark.parametrize("formula", ["=1+1", "+1+A1", "-1+A1", "@SUM(A1)", "\t=1", " =1"])
 def test_text_never_runs_as_a_formula(formula):
-    assert round_trip("text", [formula]) == [f"'{formula}"]
+    assert round_trip("text", [formula]) == round_trip("number", [formula]) == [f"'{formula}"]
 
 
 def test_values_are_spelt_for_r_and_excel():

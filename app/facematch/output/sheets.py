@@ -46,6 +46,11 @@ def _text_cell(text: str) -> str:
     return text and _csv_line([inert(text)]).removesuffix("\r\n")
 
 
+def _number_cell(value: float | str) -> str:
+    """Text that strays into a column of numbers stays one cell of text."""
+    return _text_cell(value) if isinstance(value, str) else str(value)
+
+
 _SPELLINGS: dict[str, Callable[[Any], str]] = {
     "text": _text_cell,
     "time": iso_time,
@@ -55,7 +60,7 @@ _SPELLINGS: dict[str, Callable[[Any], str]] = {
 
 def csv_chunks(sheet: Sheet) -> Iterator[str]:
     """Most columns hold few distinct values. Spelling each once is three times as fast as `csv.writer`."""
-    spellings = [_SPELLINGS.get(column.type, str) for column in sheet.columns]
+    spellings = [_SPELLINGS.get(column.type, _number_cell) for column in sheet.columns]
     rows = iter(sheet.rows)
     yield ",".join(_text_cell(column.name) for column in sheet.columns) + "\r\n"
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
