@@ -6,7 +6,7 @@ const PAIR_WIDTH_PER_HEIGHT = 1.58;
 const MARGINS = { width: 32, height: 110 };
 
 const form = find("#consent-form");
-/** @type {import("../runner/types.js").DisplaySettings} */
+/** @type {import("../types.js").DisplaySettings} */
 const display = JSON.parse(form.dataset.display ?? "");
 
 function deviceKind() {

@@ -4,7 +4,7 @@ import { rounded } from "./exposure.js";
 import { text } from "./settings.js";
 import { RatingSlider } from "./slider.js";
 
-/** @import {Choice, Control} from "./types.js" */
+/** @import {Choice, Control} from "../types.js" */
 
 /** @param {number} rating Centred on 0. */
 export const ratedChoice = (rating) => ({

@@ -8,7 +8,7 @@ const TAIL_FRAMES = 6;
  * start, so the compositor keeps the time however busy this thread is.
  *
  * @param {{faces: HTMLElement, cross: HTMLElement}} layers
- * @param {import("./types.js").Display} display
+ * @param {import("../types.js").Display} display
  * @param {() => void} onUnseen Called at once if the page is hidden before the onset, as it may be closing.
  * @param {() => Promise<unknown>} [fromOnset] Called at the onset; when it resolves, the display ends early.
  * @returns {Promise<{exposure_ms: number, frame_ms: number} | null>} Null if it was cut short.

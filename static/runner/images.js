@@ -31,7 +31,9 @@ export class Images {
     const { signal } = this.#stop;
     this.#fetching = true;
     let position = first;
-    for (let size = FIRST_BUNDLE, failures = 0; !signal.aborted; ) {
+    let size = FIRST_BUNDLE;
+    let failures = 0;
+    while (!signal.aborted) {
       while (this.#held.has(position)) position++;
       if (position >= end) break;
       const count = Math.min(size, end - position);
@@ -39,7 +41,8 @@ export class Images {
       if (bundle === "refused") break;
       if (bundle) {
         for (const [index, blobs] of bundle.entries()) this.#held.set(position + index, blobs);
-        [size, failures] = [Math.min(size * 2, LARGEST_BUNDLE), 0];
+        size = Math.min(size * 2, LARGEST_BUNDLE);
+        failures = 0;
         this.#arrivals.dispatchEvent(new Event("change"));
       } else {
         size = FIRST_BUNDLE;

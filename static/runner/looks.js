@@ -1,7 +1,7 @@
 import { call } from "./network.js";
 import { keep, recall } from "./storage.js";
 
-/** @import {Look, Showing, State} from "./types.js" */
+/** @import {Look, Showing, State} from "../types.js" */
 
 /**
  * How often the current trial's timed display has started, so that nobody gets a silent second look.

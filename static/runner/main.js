@@ -1,9 +1,9 @@
 import { call } from "./network.js";
 import { sendLeftovers } from "./outbox.js";
-import { settings, text } from "./settings.js";
+import { settings } from "./settings.js";
 import { Sitting } from "./sitting.js";
 import { forget, keep } from "./storage.js";
-import { Halted, halt, waitFor } from "./view.js";
+import { Halted, haltForNewerTab, haltOnError, waitFor } from "./view.js";
 
 const address = location.pathname;
 
@@ -11,16 +11,16 @@ const address = location.pathname;
 function fail(error) {
   if (error instanceof Halted) return;
   // A stack names scripts and never the sitting, so the report holds no token.
-  const message = String((error instanceof Error && `${error}\n${error.stack}`) || error).slice(0, 2000);
-  call(`${address}/events`, "reported", { kind: "error", message });
-  halt("busy", text("try_again"));
+  const message = error instanceof Error ? `${error}\n${error.stack}` : String(error);
+  call(`${address}/events`, "reported", { kind: "error", message: message.slice(0, 2000) });
+  haltOnError();
 }
 
 function yieldToNewerTabs() {
   const key = `facematch:tab:${address}`;
   keep(key, Math.random());
   addEventListener("storage", (event) => {
-    if (event.key === key && event.newValue) halt("other_tab", text("continue_here"));
+    if (event.key === key && event.newValue) haltForNewerTab();
   });
 }
 

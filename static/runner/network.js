@@ -30,7 +30,7 @@ export const isRefusal = (status) => status >= 400 && status < 500 && status !==
  * @returns {Promise<any>} The reply, which has `refused` if it was.
  */
 export async function call(url, expected, body) {
-  const post = {
+  const post = body && {
     method: "POST",
     body: JSON.stringify(body),
     headers: { "Content-Type": "application/json" },
@@ -38,9 +38,7 @@ export async function call(url, expected, body) {
   let strangeRefusals = 0;
   for (let failures = 0; ; failures++) {
     const patience = REPLY_TIMEOUT_MS * Math.min(1 + failures / 2, 3);
-    const response = await fetch(url, { ...(body && post), signal: AbortSignal.timeout(patience) }).catch(
-      () => null,
-    );
+    const response = await fetch(url, { ...post, signal: AbortSignal.timeout(patience) }).catch(() => null);
     const reply = await response?.json().catch(() => null);
     if (response?.ok && reply?.[expected] !== undefined) return reply;
     if (response && isRefusal(response.status)) {

@@ -1,7 +1,7 @@
 import { call } from "./network.js";
 import { forget, keep, keysStartingWith, recall } from "./storage.js";
 
-/** @import {Answer, Revision} from "./types.js" */
+/** @import {Answer, Revision} from "../types.js" */
 /**
  * @typedef {{address: string, answer: Answer}} Letter
  * @typedef {{address: string, event: {kind: string, position: number} & Partial<Revision>}} Report
@@ -55,9 +55,10 @@ export class Outbox {
    */
   report(event) {
     const key = `${PREFIX}${this.address}:report:${Date.now()}:${event.position}`;
-    this.#reports.set(key, { address: this.address, event });
+    const report = { address: this.address, event };
+    this.#reports.set(key, report);
     this.send();
-    return keep(key, this.#reports.get(key));
+    return keep(key, report);
   }
 
   /** The revisions that the server does not have yet. */
@@ -131,10 +132,11 @@ export class Outbox {
   async #deliver(key, { event }) {
     const reply = await call(`${this.address}/events`, "reported", event);
     this.#reports.delete(key);
-    // A report that is refused too stays in storage for the next visit, and blocks nothing.
-    if (!reply.refused) forget(key);
-    // Unless its sitting is gone, as after an erasure; a day allows for a server on the wrong database.
-    else if (reply.refused === "unknown" && Date.now() - Number(key.split(":").at(-2)) > DAY_MS) forget(key);
+    // A report that is refused too stays in storage for the next visit, and blocks nothing,
+    // unless its sitting is gone, as after an erasure. A day allows for a server on the wrong database.
+    const madeAt = Number(key.split(":").at(-2));
+    const sittingIsGone = reply.refused === "unknown" && Date.now() - madeAt > DAY_MS;
+    if (!reply.refused || sittingIsGone) forget(key);
   }
 
   /** @param {Letter} letter */

@@ -7,28 +7,27 @@ import { Stage } from "./stage.js";
 import { pause, show, showProgress } from "./view.js";
 import { makeZoomable } from "./zoom.js";
 
-/** @import {Choice, Screen} from "./types.js" */
+/** @import {Choice, Trial} from "../types.js" */
 /**
- * @typedef {{position: number, screen: Screen}} Page
  * @typedef {{ratings: Map<number, number>, scale: number | null,
  *   images: (position: number) => Promise<HTMLImageElement[] | null>,
- *   revise: (position: number, rating: number) => Promise<unknown>}} Context
+ *   revise: (position: number, rating: number) => Promise<void>}} Context
  */
 
 /**
- * @param {Page[]} pages
+ * @param {Trial[]} pages
  * @param {Context} context
  * @returns {Promise<Map<number, Choice> | null>} The submitted answers; null if the pictures are gone.
  */
 export async function review(pages, context) {
   const { ratings } = context;
-  const unrated = () => pages.findIndex(({ position }) => !ratings.has(position));
-  for (let at = Math.max(unrated(), 0); ; ) {
+  const firstUnrated = () => pages.findIndex(({ position }) => !ratings.has(position));
+  for (let at = Math.max(firstUnrated(), 0); ; ) {
     const images = await context.images(pages[at].position);
     if (!images) return null;
     const wanted = await visit(pages, at, images, context);
     if (wanted < pages.length) at = wanted;
-    else if (unrated() >= 0) at = unrated();
+    else if (firstUnrated() >= 0) at = firstUnrated();
     else if (await confirmed()) break;
   }
   return new Map(pages.map(({ position }) => [position, ratedChoice(Number(ratings.get(position)))]));
@@ -45,7 +44,7 @@ function confirmed() {
 }
 
 /**
- * @param {Page[]} pages
+ * @param {Trial[]} pages
  * @param {number} at
  * @param {HTMLImageElement[]} images
  * @param {Context} context
@@ -76,7 +75,7 @@ function visit(pages, at, images, { ratings, scale, revise }) {
   mark();
   stage.fit(scale);
   addEventListener("resize", () => stage.fit(scale), { signal });
-  let saved = Promise.resolve(/** @type {unknown} */ (null));
+  let saved = Promise.resolve();
   controls.onChoice(signal, ({ rating }) => {
     if (rating === ratings.get(position)) return;
     ratings.set(position, Number(rating));

@@ -1,6 +1,6 @@
 import { element, find } from "./dom.js";
 
-/** @type {import("./types.js").Settings} */
+/** @type {import("../types.js").Settings} */
 export const settings = JSON.parse(find("#settings").textContent ?? "");
 
 /**

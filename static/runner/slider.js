@@ -7,7 +7,7 @@ export class RatingSlider {
   value = null;
   onChange = () => {};
 
-  /** @param {import("./types.js").Slider} range */
+  /** @param {import("../types.js").Slider} range */
   constructor({ low, high }) {
     this.low = low;
     this.high = high;

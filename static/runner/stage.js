@@ -8,7 +8,7 @@ const GAP_SHARE = 0.08; // of the pictures' height
 export class Stage {
   /**
    * @param {HTMLImageElement[]} images
-   * @param {import("./types.js").Screen} screen
+   * @param {import("../types.js").Screen} screen
    */
   constructor(images, { display, practice }) {
     /** @type {HTMLImageElement[][]} */
@@ -25,7 +25,8 @@ export class Stage {
     this.faces = element("div", { class: "faces" }, this.pictures);
     this.cross = element("div", { class: "cross" });
     this.area = element("div", { class: "area" }, this.faces, this.cross);
-    const caption = [practice && "practice", display.caption].flatMap((key) => (key ? [text(key)] : []));
+    const caption = practice ? [text("practice")] : [];
+    if (display.caption) caption.push(text(display.caption));
     if (display.years) caption.push(text("years_between", { years: display.years }));
     this.root = element(
       "div",

@@ -1,21 +1,19 @@
 import { Controls } from "./controls.js";
 import { element } from "./dom.js";
 import { expose, rounded } from "./exposure.js";
-import { paragraphs, text } from "./settings.js";
+import { pauseToResume } from "./pacing.js";
 import { Stage } from "./stage.js";
-import { pause, show, waitFor } from "./view.js";
+import { show, waitFor } from "./view.js";
 
 /** @import {Looks} from "./looks.js" */
-/** @import {Answer, Choice, Screen} from "./types.js" */
+/** @import {Answer, Choice, Screen} from "../types.js" */
 /** @typedef {Omit<Answer, "position" | "tab">} Outcome */
+/** @typedef {{choice?: Choice, onsetAt?: number}} Viewing Filled in if it could be answered while it showed. */
 
 const MOST_STARTS = 2;
 
-/** @param {import("./types.js").Look} look */
+/** @param {import("../types.js").Look} look */
 export const isSpent = (look) => look.finished || look.starts >= MOST_STARTS;
-
-export const pauseToResume = (/** @type {Node[]} */ more = []) =>
-  pause(text("resume_title"), [paragraphs("resume"), ...more]);
 
 /**
  * A display that goes by itself, then the response screen, unless it was answered meanwhile.
@@ -25,7 +23,7 @@ export const pauseToResume = (/** @type {Node[]} */ more = []) =>
  * @returns {Promise<Outcome>}
  */
 export async function timedTrial(screen, images, { looks, scale, afterPause }) {
-  /** @type {{choice?: Choice, onsetAt?: number} | undefined} Of the showing that ran to its end on this page. */
+  /** @type {Viewing | undefined} Of the showing that ran to its end on this page. */
   let viewing;
   while (!isSpent(looks.current)) {
     const { wasLong } = await waitFor(looks.start(afterPause), "saving");
@@ -51,14 +49,14 @@ export async function timedTrial(screen, images, { looks, scale, afterPause }) {
  * @param {Stage} stage
  * @param {Looks} looks
  * @param {number | null} scale
- * @returns {Promise<{choice?: Choice, onsetAt?: number} | undefined>} Nothing if it was cut short.
+ * @returns {Promise<Viewing | undefined>} Nothing if it was cut short.
  */
 async function showOnce({ display, control }, stage, looks, scale) {
   const controls = control.during ? new Controls(control, stage) : null;
   if (controls) stage.root.append(controls.root);
   const signal = show("exposure", stage.root);
   const size = stage.fit(scale);
-  /** @type {{choice?: Choice, onsetAt?: number}} */
+  /** @type {Viewing} */
   const viewing = {};
   const listen = async () => {
     if (signal.aborted) return;

@@ -35,18 +35,18 @@ export function show(name, content) {
 export function pause(title, content, label = text("continue")) {
   const button = element("button", { id: "continue" }, label);
   const actions = element("p", { class: "actions" }, button);
-  show("pause", element("div", { class: "card" }, element("h1", {}, title), ...content, actions));
+  show("pause", titledCard(title, ...content, actions));
   button.focus({ preventScroll: true });
   return new Promise((resolve) =>
-    onSingleClick(button, () => {
+    onSingleClick(button, async () => {
       clear();
-      // Missing or refused, the test simply runs in the window.
-      const resized = settings.display.fullscreen && !document.fullscreenElement && fullScreen();
-      resolve(resized);
+      if (settings.display.fullscreen && !document.fullscreenElement) await fullScreen();
+      resolve(undefined);
     }),
   );
 }
 
+/** Where it is missing or refused, the test simply runs in the window. */
 async function fullScreen() {
   const granted = document.documentElement.requestFullscreen?.().catch(() => {});
   await Promise.race([granted, new Promise((resolve) => setTimeout(resolve, 1000))]);
@@ -62,19 +62,15 @@ async function fullScreen() {
  */
 export async function waitFor(work, key, bar = element("progress")) {
   bar.setAttribute("aria-label", text(key));
-  const card = element("div", { class: "card", role: "status" }, element("h1", {}, text(key)), bar);
-  const retry = element(
-    "p",
-    { class: "actions" },
-    element("a", { class: "button", href: "" }, text("try_again")),
-  );
-  const advice = [paragraphs(`${key}_slow`), ...(key === "loading" ? [retry] : [])];
+  const card = titledCard(text(key), bar);
+  card.setAttribute("role", "status");
   let wasLong = false;
   const timers = [
     setTimeout(() => halted || show("wait", card), NOTICEABLE_MS),
     setTimeout(() => {
       wasLong = true;
-      card.append(...advice);
+      card.append(paragraphs(`${key}_slow`));
+      if (key === "loading") card.append(reloadButton(text("try_again")));
     }, WORRYING_MS),
   ];
   try {
@@ -84,19 +80,39 @@ export async function waitFor(work, key, bar = element("progress")) {
   }
 }
 
+export const haltForNewerTab = () => halt("other_tab", text("continue_here"));
+export const haltOnError = () => halt("busy", text("try_again"));
+
 /**
  * Stop for good, with a button that starts afresh from what is stored.
  * @param {string} key
  * @param {string} label
  */
-export function halt(key, label) {
+function halt(key, label) {
   if (halted) return;
-  const again = element("p", { class: "actions" }, element("a", { class: "button", href: "" }, label));
-  show(
-    key,
-    element("div", { class: "card" }, element("h1", {}, text(`${key}_title`)), paragraphs(key), again),
-  );
+  show(key, titledCard(text(`${key}_title`), paragraphs(key), reloadButton(label)));
   halted = true;
+}
+
+/**
+ * @param {string} title
+ * @param {...Node} content
+ */
+function titledCard(title, ...content) {
+  return element("div", { class: "card" }, element("h1", {}, title), ...content);
+}
+
+/** @param {string} label */
+function reloadButton(label) {
+  return element("p", { class: "actions" }, element("a", { class: "button", href: "" }, label));
+}
+
+/**
+ * @param {import("../types.js").Part} part
+ * @param {string} alone The text key of the title where it is the only one.
+ */
+export function partTitle({ number, count }, alone) {
+  return count > 1 ? text("part", { number, count }) : text(alone);
 }
 
 /** Between trials: the same grey, with nothing to press. */

@@ -23,3 +23,16 @@ def test_a_run_with_practice_checks_and_a_reload_stores_each_answer_once(site, e
     assert stored_answers(site, study) == visitor.given
     assert len({item for item, _ in visitor.given}) == 16
     assert site.lab.export(study)["participants"][0]["ofmt_adaptive_trials"] == "12"
+
+
+def test_only_practice_pairs_are_called_practice_though_later_pairs_arrive_one_by_one(site, enter):
+    settings = {**ENDLESS, "length": 4}
+    study = site.lab.open_study(["ofmt-adaptive"], materials=pairs(200, 0, 1), settings=settings)
+    visitor, captions = enter(study).proceed(), []
+    for trial in range(5):
+        if trial == 1:
+            visitor.proceed()
+        visitor.await_pictures(min(trial + 2, 5)).await_faces()
+        captions.append(visitor.page.inner_text(".caption"))
+        visitor.sit_out_display().choose("same")
+    assert captions == ["Practice", "", "", "", ""]

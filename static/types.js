@@ -1,5 +1,5 @@
 /**
- * What the server sends and takes.
+ * What the server sends and takes. It is outside runner/, all of which a browser fetches.
  *
  * @typedef {{duration_ms: number, fixation_ms: number, columns: number, lead: boolean, inverted: boolean,
  *   years: string, caption: string}} Display
@@ -7,9 +7,9 @@
  * @typedef {{type: string, options: string[], prompt: string, slider: Slider | null, during: boolean,
  *   revisable: boolean, subject: string}} Control
  * @typedef {{display: Display, control: Control, practice: boolean}} Screen
- * @typedef {{screen: number, pause: string}} Trial
+ * @typedef {{position: number, screen: Screen, rest: string}} Trial `rest` is the text key of a pause before it.
  * @typedef {{number: number, count: number, first_position: number, most_trials: number, grows: boolean,
- *   instructions: string, screens: Screen[], trials: Trial[], form: string | null}} Part
+ *   instructions: string, screens: Screen[], trials: {screen: number, pause: string}[], form: string | null}} Part
  *   Its trials, or its form's questions, start at the state's position. If it grows, each save may add a trial.
  * @typedef {{exposure_ms?: number | null, frame_ms?: number | null, face_height_px?: number | null,
  *   face_height_mm?: number | null}} Showing

@@ -1,0 +1,78 @@
+import { element } from "./dom.js";
+import { markup, paragraphs, settings, text } from "./settings.js";
+import { partTitle, pause, waitFor } from "./view.js";
+
+/** @import {Part} from "../types.js" */
+
+/** Decides when to pause, so that no trial starts while the participant is not expecting one. */
+export class Pacing {
+  #needsPause = true;
+
+  /** @param {string} address The sitting's path. */
+  constructor(address) {
+    this.address = address;
+  }
+
+  /**
+   * After a long wait, the participant may have looked away.
+   * @template T
+   * @param {Promise<T>} work
+   * @param {"loading" | "saving"} key
+   * @param {HTMLElement} [bar]
+   */
+  async wait(work, key, bar) {
+    const { value, wasLong } = await waitFor(work, key, bar);
+    this.#needsPause ||= wasLong;
+    return value;
+  }
+
+  requirePause() {
+    this.#needsPause = true;
+  }
+
+  /** The participant is about to answer, which shows as well as a pause that they are there. */
+  waivePause() {
+    this.#needsPause = false;
+  }
+
+  /**
+   * @param {Part} part
+   * @param {string} [label] Of the button.
+   */
+  instruct(part, label) {
+    const content = [markup(part.instructions), ...this.#linkAndCode()];
+    return pause(partTitle(part, "instructions_title"), content, label);
+  }
+
+  /**
+   * Show the instructions, a rest, or the offer to resume, if one is due before this trial.
+   * @param {Part} part
+   * @param {{position: number, rest: string, begun: boolean}} trial `rest` is a text key, or empty.
+   */
+  async introduce(part, { position, rest, begun }) {
+    if (position === part.first_position && !begun) await this.instruct(part, text("start"));
+    else if (rest && !begun) await pause(text(`${rest}_title`), [paragraphs(rest)]);
+    else if (this.#needsPause || begun) await pauseToResume(markup(part.instructions));
+    this.#needsPause = false;
+  }
+
+  /** The last step before a trial starts. */
+  async ensureWatching() {
+    if (this.#needsPause || document.hidden) await pauseToResume();
+    this.#needsPause = false;
+  }
+
+  #linkAndCode() {
+    const code = paragraphs("participant_code");
+    code.innerHTML = code.innerHTML.replaceAll("{code}", settings.code);
+    code.className = "aside";
+    if (!settings.show_link) return [code];
+    const link = element("span", { class: "address", dir: "ltr" }, location.origin + this.address);
+    return [element("p", { class: "aside" }, text("personal_link"), " ", link), code];
+  }
+}
+
+/** @param {...Node} more */
+export function pauseToResume(...more) {
+  return pause(text("resume_title"), [paragraphs("resume"), ...more]);
+}
