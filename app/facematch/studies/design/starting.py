@@ -4,13 +4,15 @@ from collections.abc import Mapping
 
 from facematch.errors import ProblemsError
 from facematch.store.database import Database
-from facematch.studies.access.visible import visible_materials
+from facematch.studies.access.membership import visible_names
 from facematch.studies.design.draft import draft_of, to_toml
 from facematch.studies.design.editing import save_study
 from facematch.studies.design.presets import new_study_file, preset_names, preset_title
+from facematch.studies.library import get_materials
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile, parse_study
 from facematch.tasks.catalogue import TESTS, suited_tests
+from facematch.tasks.items import Materials
 
 LEAVE_OUT = "-"  # No materials can have this name.
 
@@ -25,6 +27,11 @@ def starting_file(start: str) -> StudyFile:
         opening = parse_study(new_study_file("new", "ofmt-long")).model_dump(exclude_unset=True)
         return StudyFile.model_validate({**opening, "tests": [{"test": start}]})
     return parse_study(new_study_file("new", start))
+
+
+def visible_materials(database: Database) -> dict[str, Materials]:
+    """The signed-in user's, by name."""
+    return {name: get_materials(database, name) for name in sorted(visible_names(database, "materials"))}
 
 
 def suitable_materials(database: Database) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 
 from facematch.studies.access.membership import visible_names
-from facematch.studies.access.visible import visible_studies
+from facematch.studies.review.overview import list_studies
 from facematch.web.context import database
 
 blueprint = Blueprint("home", __name__)
@@ -11,8 +11,9 @@ blueprint = Blueprint("home", __name__)
 
 @blueprint.get("/")
 def studies() -> str:
+    mine = visible_names(database(), "study")
     return render_template(
         "console/studies.html",
-        summaries=visible_studies(database()),
+        summaries=[summary for summary in list_studies(database()) if summary.study.name in mine],
         has_materials=bool(visible_names(database(), "materials")),
     )

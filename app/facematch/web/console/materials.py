@@ -12,7 +12,7 @@ from facematch.materials.reading import read_dropped
 from facematch.materials.templates import template_names, template_text
 from facematch.materials.wording import SCALES, read_wording, scale_of
 from facematch.studies import library
-from facematch.studies.access.visible import visible_materials
+from facematch.studies.design.starting import visible_materials
 from facematch.tasks.catalogue import suited_tests
 from facematch.tasks.items import Item, Status
 from facematch.web.console.uploads import uploaded
