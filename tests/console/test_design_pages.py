@@ -1,5 +1,4 @@
 import io
-import os
 
 import pytest
 from playwright.sync_api import expect
@@ -11,8 +10,8 @@ from facematch.studies.library import import_materials
 from facematch.studies.study import get_study
 from facematch.studies.study_file import parse_study
 from facematch.tasks.catalogue import TESTS
-from tests.support.accessibility import serious_violations
 from tests.support.console import Experimenter, member_link
+from tests.support.desk import Desk
 from tests.support.lab import pairs
 
 UNFOLD = "document.querySelectorAll('details').forEach((folded) => (folded.open = true))"
@@ -41,6 +40,13 @@ def test_a_second_editor_is_told_and_both_changes_are_kept(lab, client):
     assert get_study(lab.database, study.name).version.number == 2
 
 
+@pytest.mark.parametrize("version", ["", "0", "-1"])
+def test_a_form_that_names_no_possible_version_is_refused(any_lab, any_client, version):
+    study = any_lab.short_study()
+    ada, changed = Experimenter(any_client, any_lab, studies=[study]), {**form_of(study.file), "title": "New"}
+    assert ada.post(f"/studies/{study.name}/design", version=version, **changed).status_code == 400
+
+
 def test_a_file_goes_down_and_up_and_a_copy_has_no_codes(lab, client):
     study = lab.short_study()
     ada = Experimenter(client, lab, studies=[study], materials=[f"{study.name}-set"])
@@ -53,65 +59,50 @@ def test_a_file_goes_down_and_up_and_a_copy_has_no_codes(lab, client):
     assert (copy.title, copy.tests, copy.recruiter.exits) == ("Retitled", study.file.tests, {})
 
 
-def test_a_study_is_made_edited_and_opened_in_the_browser(site, visit, tmp_path):
+def test_a_study_is_made_edited_and_opened_in_the_browser(site, visit):
     import_materials(site.lab.database, "designed-set", pairs())
     page = visit(site.url + member_link(site.lab, "designer", materials=["designed-set"])).page
-
-    def press(name):
-        with page.expect_navigation():
-            page.get_by_role("button", name=name, exact=True).click()
-
-    def field(label):
-        return page.get_by_label(label, exact=True)
-
-    def look(name):
-        for width in (375, 1280):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.screenshot(
-                path=f"{os.environ.get('SCREENSHOTS', tmp_path)}/{name}-{width}.png", full_page=True
-            )
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, name
-        assert serious_violations(page) == []
+    desk = Desk(page)
 
     page.goto(f"{site.url}/console/new-study?preset=study-2")
-    look("new")
+    desk.look("designing-new")
     page.goto(f"{site.url}/console/new-study?materials=designed-set")
-    field("Study name").fill("designed")
-    press("Create study")
-    field("Contact").fill("lab@example.org")
-    field("Consent").fill("Please\n\nagree.")
-    field("Test to add").select_option("questions")
-    press("Add test")
-    press("Add question")
+    desk.field("Study name").fill("designed")
+    desk.submit("Create study")
+    desk.field("Contact").fill("lab@example.org")
+    desk.field("Consent").fill("Please\n\nagree.")
+    desk.field("Test to add").select_option("questions")
+    desk.submit("Add test")
+    desk.submit("Add question")
     question = page.get_by_role("group", name="Question 1", exact=True)
     for label, text in {"Name": "Bad name", "Text": "Which hand?", "Options": "Left\nRight"}.items():
         question.get_by_label(label, exact=True).fill(text)
-    press("Move up: Test 2: The study's own questions")
-    press("Save")
+    desk.submit("Move up: Test 2: The study's own questions")
+    desk.submit("Save")
     expect(page.get_by_role("alert")).to_contain_text("Question 1, Name:")
-    look("design")
+    desk.look("designing-design")
     question.get_by_label("Name", exact=True).fill("hand")
     for section, noun in (("Groups (0)", "group"), ("Later waves (0)", "wave")):
         page.get_by_text(section).click()
-        press(f"Add {noun}")
+        desk.submit(f"Add {noun}")
     page.evaluate(UNFOLD)
     page.get_by_role("group", name="Group 1").get_by_label("Name", exact=True).fill("dp")
-    field("answer_same").fill("Gleich")
-    field("Exposure (ms)").fill("1500")
-    field("Mean").fill("58.5")
-    press("Save")
+    desk.field("answer_same").fill("Gleich")
+    desk.field("Exposure (ms)").fill("1500")
+    desk.field("Mean").fill("58.5")
+    desk.submit("Save")
     expect(page.get_by_role("alert")).to_contain_text("Exclusion rules, CFMT norm, SD: is missing")
-    field("SD").fill("8")
+    desk.field("SD").fill("8")
     page.evaluate(UNFOLD)
-    look("unfolded")
-    press("Save and go to Launch")
+    desk.look("designing-unfolded")
+    desk.submit("Save and go to Launch")
     expect(page.get_by_role("button", name="Open entry")).to_be_disabled()
-    look("launch")
-    field("Finished, wave 1").fill("DONE1234")
-    press("Save codes")
-    press("Open entry")
+    desk.look("designing-launch")
+    desk.field("Finished, wave 1").fill("DONE1234")
+    desk.submit("Save codes")
+    desk.submit("Open entry")
     page.get_by_role("link", name="Preview wave 2 as dp").click()
-    look("preview")
+    desk.look("designing-preview")
     page.get_by_role("link", name="Start the preview").click()
     expect(page.get_by_text("Preview: these answers")).to_be_visible()
 
@@ -127,10 +118,10 @@ def test_a_study_is_made_edited_and_opened_in_the_browser(site, visit, tmp_path)
     assert (study.file.group_names, study.file.rules.cfmt_norm.mean) == (["control", "dp"], 58.5)
 
     page.goto(site.link(study))
-    press("I agree to take part")
+    desk.submit("I agree to take part")
     page.wait_for_url(lambda url: "PROLIFIC_PID" not in url)
     page.goto(f"{site.url}/console/studies/designed/design")
-    expect(field("Materials")).to_be_disabled()
-    field("Title").fill("Still editable")
-    press("Save")
+    expect(desk.field("Materials")).to_be_disabled()
+    desk.field("Title").fill("Still editable")
+    desk.submit("Save")
     expect(page.get_by_role("status")).to_contain_text("Saved as version 4")

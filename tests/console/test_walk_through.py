@@ -2,13 +2,12 @@
 
 import csv
 import io
-import os
 import zipfile
 
 from playwright.sync_api import expect
 
-from tests.support.accessibility import serious_violations
 from tests.support.browser import FAST_DISPLAYS, IMPATIENT
+from tests.support.desk import Desk
 from tests.support.lab import picture
 from tests.support.server import Server
 
@@ -24,25 +23,6 @@ def write_materials(file):
         for n in range(400):
             archive.writestr(f"{n}.jpg", picture(n)[1])
     return file
-
-
-class Desk:
-    def __init__(self, page):
-        self.page = page
-
-    def press(self, name, role="button"):
-        self.page.get_by_role(role, name=name, exact=True).click()
-
-    def field(self, label, exact=True):
-        return self.page.get_by_label(label, exact=exact)
-
-    def look(self, name):
-        for width in (375, 1100):
-            self.page.set_viewport_size({"width": width, "height": 720})
-            assert self.page.evaluate("document.documentElement.scrollWidth") <= width, name
-            if folder := os.environ.get("SCREENSHOTS"):
-                self.page.screenshot(path=f"{folder}/{name}{'' if width > 400 else '-phone'}.png")
-        assert serious_violations(self.page) == [], name
 
 
 def set_up_study(desk, url, materials):
@@ -77,7 +57,7 @@ def set_up_study(desk, url, materials):
 def test_from_first_sign_in_to_payment_export_and_erasure(any_lab, visit, tmp_path):
     any_lab.run("user", "add", "ada", input=f"{PASSWORD}\n{PASSWORD}\n")
     with Server(any_lab) as server:
-        desk = Desk(page := visit().page)
+        desk = Desk(page := visit().page, widths=(375, 1100))
         link = set_up_study(desk, server.url, write_materials(tmp_path / "ofmt.zip"))
 
         for name, value in {"PROLIFIC_PID": PERSON, "STUDY_ID": "s1", "SESSION_ID": SUBMISSION}.items():

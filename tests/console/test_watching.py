@@ -10,9 +10,9 @@ from facematch.studies.study import DAY_S
 from facematch.studies.taking.events import BrowserError, report
 from facematch.studies.taking.simulation import simulate
 from facematch.tasks.contract import Tally
-from tests.support.accessibility import serious_violations
 from tests.support.console import Experimenter, member_link
 from tests.support.designs import open_preset
+from tests.support.desk import Desk
 from tests.support.http import Bot, prolific_link
 
 
@@ -91,7 +91,7 @@ def test_only_finishers_inside_their_window_are_due(lab, client):
     assert "Not due yet: 1" in Experimenter(client, lab, studies=[study]).get(f"/studies/{study.name}").text
 
 
-def test_the_overview_refreshes_itself_and_the_pages_are_accessible(site, visit, tmp_path):
+def test_the_overview_refreshes_itself_and_the_pages_are_accessible(site, visit):
     study = site.lab.open_study(["ofmt-short", "ofmt-long"], groups={"dp": {}})
     page = visit(site.url + member_link(site.lab, studies=[study])).page
     overview = f"{site.url}/console/studies/{study.name}"
@@ -106,8 +106,4 @@ def test_the_overview_refreshes_itself_and_the_pages_are_accessible(site, visit,
         if link:
             page.get_by_role("link", name=link).first.click()
             page.wait_for_load_state()
-        for width in (1280, 375):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.screenshot(path=tmp_path / f"{name}-{width}.png", full_page=True)
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert serious_violations(page) == []
+        Desk(page, widths=(1280, 375)).look(f"watching-{name}")
