@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 @click.command(cls=Command)
 @click.argument("study")
 @source_option
-@click.option("--name", default="", help="Of the new materials.  [default: STUDY-calibrated or STUDY-SOURCE]")
+@click.option(
+    "--name",
+    default="",
+    show_default=False,
+    help="Of the new materials.  [default: STUDY-calibrated or STUDY-SOURCE]",
+)
 def calibrate(study: str, source: "Source", name: str) -> None:
     """Fit item parameters to STUDY's long form, as new materials for ofmt-adaptive."""
     from facematch.studies.review import calibration

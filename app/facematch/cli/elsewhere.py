@@ -27,7 +27,9 @@ id_option = click.option(
 )
 @click.option("--task", "task_name", help="Which rows to read, by their test or Gorilla's Task Name.")
 @click.option("--binning", type=click.Choice(["paper", "rank"]), help="paper adds similarity_deviation.")
-@click.option("--slider-min", type=click.IntRange(0, 1), help="[default: 0 for Gorilla, else 1]")
+@click.option(
+    "--slider-min", type=click.IntRange(0, 1), help="The lowest rating.  [default: 0 for Gorilla, else 1]"
+)
 def score(test: str, file: Path, answers: str | None, **options: Any) -> None:
     """Score TEST from FILE, and print the scores as CSV."""
     from facematch.elsewhere.request import Request

@@ -10,8 +10,6 @@ from facematch.cli.common import EXISTING_FILE, Command, Commands, note, open_da
 if TYPE_CHECKING:
     from facematch.studies.study import Source
 
-_SHOWN_IDS = 10
-
 
 @click.group(cls=Commands)
 def participant() -> None:
@@ -34,7 +32,7 @@ def group(study: str, person: str, name: str) -> None:
 @click.argument("study")
 @click.argument("person")
 @click.argument("status", type=click.Choice(["included", "excluded", "rules"]))
-@click.option("--note", "why", default="", help="Why; it is exported with the status.")
+@click.option("--note", "why", default="", show_default=False, help="Why; it is exported with the status.")
 @click.option("--wave", type=int, help="Needed if they have several sittings.")
 def override(
     study: str, person: str, status: Literal["included", "excluded", "rules"], why: str, wave: int | None
@@ -76,12 +74,8 @@ def attach(
 
     scores = read_scores(file, id_column, columns)
     done = attach_scores(open_database(), study, scores, wave, source, RESERVED_NAMES)
-    click.echo(f"Attached {', '.join(scores.names)} to {done.matched:,} participants.")
-    if unknown := done.unknown_ids:
-        more = ", …" if len(unknown) > _SHOWN_IDS else ""
-        note([f"{len(unknown):,} ids matched nobody: {', '.join(unknown[:_SHOWN_IDS])}{more}"])
-    if done.without_scores:
-        note([f"{done.without_scores:,} participants are not in the file."])
+    click.echo(done.summary)
+    note(done.notes)
 
 
 COMMANDS = [participant, attach]

@@ -28,12 +28,15 @@ def study() -> None:
 @study.command()
 @click.argument("name")
 @click.option(
-    "--preset", default="ofmt-long", help="ofmt-long, ofmt-short, or the paper's study-1 to study-5."
+    "--preset",
+    default="ofmt-long",
+    help="ofmt-long, ofmt-short, the paper's study-1 to study-5, "
+    "expert-battery, expert-screening or proficiency.",
 )
 @click.option(
     "--recruiter",
     type=click.Choice(["prolific", "sona", "connect", "open", "lab"]),
-    help="[default: prolific; lab for study-1]",
+    help="Where participants come from.  [default: prolific; lab for study-1]",
 )
 @click.option("--materials", help="The name of the imported OFMT materials.")
 @click.option("--out", type=NEW_FILE, help="Where to write it.  [default: NAME.toml]")

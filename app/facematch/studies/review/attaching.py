@@ -18,9 +18,28 @@ from facematch.studies.study import Source, load_study
 
 @dataclass(frozen=True)
 class Attachment:
+    names: list[str]
     matched: int
     unknown_ids: list[str]  # in the file, but not in this wave of the study
     without_scores: int  # sittings that the file does not mention
+
+    @property
+    def summary(self) -> str:
+        return f"Attached {_some(self.names)} to {self.matched:,} participants."
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.unknown_ids:
+            notes.append(f"{len(self.unknown_ids):,} ids matched nobody: {_some(self.unknown_ids)}")
+        if self.without_scores:
+            notes.append(f"{self.without_scores:,} participants are not in the file.")
+        return notes
+
+
+def _some(names: list[str]) -> str:
+    """Short enough for the cookie in which the console carries its messages."""
+    return ", ".join(names[:10])[:500] + (", …" if len(names) > 10 else "")
 
 
 def attach_scores(
@@ -70,4 +89,4 @@ def attach_scores(
             study_name,
             f"attached {', '.join(file.names)} to {len(first_row)} participants",
         )
-    return Attachment(len(first_row), unknown, len(people) - len(first_row))
+    return Attachment(list(file.names), len(first_row), unknown, len(people) - len(first_row))

@@ -2,13 +2,14 @@
 
 from functools import partial
 from pathlib import PurePath
-from typing import cast, get_args
+from typing import get_args
 
-from flask import Blueprint, Response, abort, render_template, request
+from flask import Blueprint, Response, abort, render_template
 
 from facematch.output.downloads import FILE_NAMES, download_chunks
 from facematch.studies.study import Source
 from facematch.web.apart import run_apart
+from facematch.web.console.choices import chosen_source
 from facematch.web.context import database
 
 _TYPES = {
@@ -18,11 +19,6 @@ _TYPES = {
 }
 
 blueprint = Blueprint("data", __name__)
-
-
-def chosen_source() -> Source:
-    source = request.args.get("source", "live")
-    return cast(Source, source) if source in get_args(Source) else abort(404)
 
 
 @blueprint.get("/studies/<study>/data")

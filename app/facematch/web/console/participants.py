@@ -19,7 +19,6 @@ from facematch.web.console.uploads import uploaded
 from facematch.web.context import database
 
 ROWS_A_PAGE = 50
-_SHOWN_IDS = 10
 _RULINGS: dict[str, Literal["included", "excluded"] | None] = {
     "included": "included",
     "excluded": "excluded",
@@ -62,13 +61,9 @@ def attach(study: str) -> ResponseReturnValue:
     with uploaded("file") as paths:
         scores = read_scores(paths[0], request.form.get("id_column", "").strip() or None)
     done = attach_scores(database(), study, scores, wave, source, RESERVED_NAMES)
-    flash(f"Attached {', '.join(scores.names)[:500]} to {done.matched:,} participants.")
-    if unknown := done.unknown_ids:
-        flash(
-            f"{len(unknown):,} ids matched nobody, such as {', '.join(unknown[:_SHOWN_IDS])[:500]}.", "note"
-        )
-    if done.without_scores:
-        flash(f"{done.without_scores:,} participants are not in the file.", "note")
+    flash(done.summary)
+    for note in done.notes:
+        flash(note, "note")
     return redirect(url_for(".index", study=study, source=source, wave=wave), 303)
 
 

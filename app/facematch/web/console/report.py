@@ -8,7 +8,7 @@ from facematch.store.database import Database
 from facematch.studies.review.overview import count_sittings
 from facematch.studies.study import Source
 from facematch.web.apart import run_apart
-from facematch.web.console.data import chosen_source
+from facematch.web.console.choices import chosen_source
 from facematch.web.context import database
 
 blueprint = Blueprint("report", __name__)
