@@ -163,3 +163,9 @@ def test_items_that_are_already_reversed_are_not_reversed_twice(files):
 
 def test_a_line_holding_only_a_dash_is_not_taken_for_the_header(files):
     assert totals(files, [["-"], *wide(ANSWERS)]) == ["58"]
+
+
+def test_someone_who_lacks_a_screening_item_is_named(files):
+    rows = [["id", "item", "answer"], ["a", "age", 31], ["a", "gender", "female"], ["b", "age", 22]]
+    assert files.column("age", "score demographics", rows) == ["31", ""]
+    assert "lacking an item: b." in files.notes

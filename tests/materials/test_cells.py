@@ -16,6 +16,18 @@ def test_whole_numbers_may_have_zero_decimals(number, ending):
 
 
 @seeded
+@given(st.integers(-999_999, 999_999), st.sampled_from(["{:.5E}", "{:.18e}"]))
+def test_whole_numbers_may_be_in_scientific_form(number, form):
+    assert cells.integer(form.format(number)) == number
+    assert cells.choice(form.format(number), {str(number): "found"}, "") == "found"
+
+
+def test_grouped_digits_are_named_as_the_cause():
+    with pytest.raises(cells.CellError, match="thousands separator"):
+        cells.decimal("1,627.4")
+
+
+@seeded
 @given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(".,"))
 def test_decimals_take_a_point_or_a_comma(number, mark):
     assert cells.decimal(repr(number).replace(".", mark)) == number
@@ -31,7 +43,7 @@ def test_any_text_gives_a_value_or_a_cell_error(text):
 
 @pytest.mark.parametrize(
     ("parser", "text"),
-    [(cells.integer, text) for text in ("5.5", "1,000", "1_0", "five", "9" * 5000)]
+    [(cells.integer, text) for text in ("5.5", "1,000", "1_0", "five", "1.85E+01", "5.12E+23", "9" * 5000)]
     + [(cells.decimal, text) for text in ("inf", "1e999", "1,234.5", "0.5x")]
     + [(cells.boolean, "2")],
 )

@@ -1,6 +1,7 @@
 """What every test in the catalogue must do."""
 
 import json
+import re
 from random import Random
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from facematch.studies.text import default_text
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.observer import Observer
+from facematch.tasks.questions import Question
 from tests.support.running import bound, run
 
 TYPES = {"integer": int, "number": (int, float), "text": str, "boolean": bool}
@@ -49,11 +51,27 @@ def test_scores_match_the_declared_columns(test):
         assert scores[column.name] is None or isinstance(scores[column.name], TYPES[column.type])
 
 
+def text_keys(screen):
+    if isinstance(screen, Question):
+        return re.findall(r"\{(\w+)\}", " ".join([screen.text, *(label for _, label in screen.options)]))
+    control = screen.control
+    keys = [screen.display.caption, control.prompt]
+    for place, option in enumerate(control.options, 1):
+        if control.type == "scale":
+            keys.append(f"scale_{len(control.options)}_{place}")
+        elif option and not (control.type == "pick" and option.isdecimal()):
+            keys.append(f"answer_{option}{control.subject}")
+            if control.type != "sort":
+                keys.append(f"key_{option}")
+    return filter(None, keys)
+
+
 def test_every_string_it_shows_can_be_translated(test):
     task = bound(test.name)
-    trials, _ = simulated(task)
+    trials, responses = simulated(task)
     pauses = {key for trial in trials if trial.pause for key in (trial.pause, f"{trial.pause}_title")}
-    assert {*task.instructions(), *pauses} <= set(default_text())
+    on_screens = {key for r in responses for key in text_keys(task.screen(r.item))}
+    assert {*task.instructions(), *pauses, *on_screens} - set(default_text()) == set()
 
 
 def test_every_setting_is_described(test):

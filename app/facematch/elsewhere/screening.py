@@ -1,5 +1,6 @@
 """Score eligibility and demographics from answers.csv."""
 
+from facematch.elsewhere.notes import some
 from facematch.elsewhere.people import People, Person
 from facematch.elsewhere.questionnaires import long_columns
 from facematch.elsewhere.request import Outcome, Request, outcome
@@ -37,4 +38,7 @@ def score_screening(request: Request) -> Outcome:
         responses = [Response(task.items[name], answers[name]) for name in asked if name in answers]
         values = task.score(responses) if len(responses) == len(asked) else {}
         scores[person] = [values.get(column.name) for column in task.columns()]
-    return outcome(request.test.columns(task), scores, [people.note, f"The items are {', '.join(asked)}."])
+    notes = [people.note, f"The items are {', '.join(asked)}."]
+    if unfinished := [name for (name, _), answers in given.items() if len(answers) < len(asked)]:
+        notes.append(f"No result, lacking an item: {some(unfinished)}.")
+    return outcome(request.test.columns(task), scores, notes)

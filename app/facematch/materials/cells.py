@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import TypeVar
 
 from facematch.errors import UserError
@@ -16,6 +17,8 @@ _FALSE = ["false", "f", "no", "n", "0", "falsch", "faux", "falso", "onwaar", "ne
 BOOLEANS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 
 _INTEGER = re.compile(r"([+-]?\d{1,18})(?:[.,](0+))?")
+_SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d{1,20})?[eE]\+0[0-5]")  # small enough that nothing was rounded
+_GROUPED = re.compile(r"-?\d{1,3}(?:[.,\s']\d{3})+(?:[.,]\d+)?")
 _DECIMAL = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
 # A true hexadecimal id such as 5e1234... has no sign in its "exponent".
 # Excel also keeps only 15 digits of a long number, and overflows on 5e1234.
@@ -39,12 +42,17 @@ def optional_text(text: str) -> str | None:
     return None if is_missing(text) else text
 
 
+def _without_exponent(text: str) -> str:
+    """Excel's scientific format and NumPy write 18 as 1.8E+01."""
+    return f"{Decimal(text.replace(',', '.')).normalize():f}" if _SCIENTIFIC.fullmatch(text) else text
+
+
 def integer(text: str) -> int | None:
     if text.isdecimal() and len(text) <= 18:
         return int(text)
     if is_missing(text):
         return None
-    match = _INTEGER.fullmatch(text.replace("\u2212", "-"))
+    match = _INTEGER.fullmatch(_without_exponent(text.replace("\u2212", "-")))
     if not match:
         raise CellError(f"{quoted(text)} is not a whole number")
     if match[2] == "000" and int(match[1]):
@@ -58,7 +66,8 @@ def decimal(text: str) -> float | None:
         return None
     plain = text.replace("\u2212", "-").replace(",", ".")
     if len(plain) > 400 or not _DECIMAL.fullmatch(plain) or not math.isfinite(value := float(plain)):
-        raise CellError(f"{quoted(text)} is not a number")
+        remedy = "; write it without a thousands separator" if _GROUPED.fullmatch(text) else ""
+        raise CellError(f"{quoted(text)} is not a number{remedy}")
     return value
 
 
@@ -84,7 +93,7 @@ def proportion(text: str) -> float | None:
 def choice(text: str, spellings: Mapping[str, T], expected: str) -> T | None:
     """The value for one of the lower-case `spellings`; `expected` lists them for the message."""
     spelling = " ".join(text.casefold().split())
-    if number := _INTEGER.fullmatch(spelling):
+    if number := _INTEGER.fullmatch(_without_exponent(spelling)):
         spelling = number[1]
     if spelling in spellings:
         return spellings[spelling]

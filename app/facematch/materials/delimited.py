@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from io import BufferedReader
 from itertools import chain
@@ -48,16 +48,15 @@ def _records(path: Path, name: str, encoding: str, separator: str) -> Iterator[l
     number = 1
     with path.open(encoding=encoding, newline="") as file:
         lines = iter(partial(file.readline, MAX_RECORD_CHARACTERS + 1), "")
+        parse_quoted = _quoted_parser(lines, separator)
         try:
             for line in lines:
                 if len(line) > MAX_RECORD_CHARACTERS:
                     raise UserError(
                         f"{name}, row {number}: the row is longer than {MAX_RECORD_CHARACTERS:,} characters"
                     )
-                if '"' in line:
-                    yield _quoted_record(line, lines, separator)
-                else:  # most lines of a large export, and much quicker than the csv module
-                    yield line.rstrip("\r\n").split(separator)
+                # Splitting is much quicker than the csv module, and gives the same once cells are trimmed.
+                yield parse_quoted(line) if '"' in line else line.rstrip("\r\n").split(separator)
                 number += 1
         except csv.Error:
             raise UserError(f'{name}, row {number}: a quote (") is opened and not closed') from None
@@ -65,23 +64,27 @@ def _records(path: Path, name: str, encoding: str, separator: str) -> Iterator[l
             raise UserError(f"{name} mixes text encodings after row {number - 1}; save it as UTF-8") from None
 
 
-def _quoted_record(first: str, rest: Iterator[str], separator: str) -> list[str]:
-    """The record that begins with the line `first`, taking from `rest` any lines that its quotes span."""
-    taken = [first]
+def _quoted_parser(rest: Iterator[str], separator: str) -> Callable[[str], list[str]]:
+    """Gives the record that begins with a line, taking from `rest` any lines that its quotes span."""
+    waiting: list[str] = []
+    one_line = csv.reader(iter(waiting.pop, ""), delimiter=separator, skipinitialspace=True)
 
-    def lines() -> Iterator[str]:
-        yield first
-        size = len(first)
-        # The extra line makes a quote left open on the last line span two, like any other.
-        for line in chain(rest, "\n"):
-            size += len(line)
-            if size > MAX_RECORD_CHARACTERS:
-                raise csv.Error
-            taken.append(line)
-            yield line
+    def parse(line: str) -> list[str]:
+        waiting.append(line)
+        try:
+            return next(one_line)
+        except IndexError:  # it asked for a second line
+            # Lenient parsing forgives padding after a quote, but would let an open quote swallow rows.
+            lines = _within_limit(chain([line], rest))
+            return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
 
-    record = next(csv.reader(lines(), delimiter=separator, skipinitialspace=True))
-    # Lenient parsing forgives padding after a quote, but lets an open quote swallow rows.
-    if len(taken) > 1:
-        next(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
-    return record
+    return parse
+
+
+def _within_limit(lines: Iterator[str]) -> Iterator[str]:
+    size = 0
+    for line in lines:
+        size += len(line)
+        if size > MAX_RECORD_CHARACTERS:
+            raise csv.Error
+        yield line
