@@ -32,6 +32,7 @@ from facematch.studies.taking.simulation import simulate
 
 FINISHED, UNDER_WAY, ARRIVING, COPIES = 1000, 1800, 200, 40
 SECONDS, ARRIVALS_FROM_S, ARRIVALS_S, PACE_S, TARGET_MS = 40, 8, 10, 20 * 60 / TRIALS, 100
+PROLIFIC = 'quota = 5000\n[recruiter]\nkind = "prolific"\nexits.finished = "DONE1234"'
 CONSOLE = {"export": "data/tables.zip", "report": "report/download"}
 
 
@@ -118,14 +119,15 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         manifest = write_form(Path(folder), grainy_picture)
         resource.setrlimit(resource.RLIMIT_NOFILE, (1024, most_files))  # What Linux usually gives a server.
-        server = stack.enter_context(serving_study(manifest))
+        server = stack.enter_context(serving_study(manifest, PROLIFIC))
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         database = stack.enter_context(served_database(manifest))
         places, cookie = populate(database), sign_in(server, database)
         stored, cpu = count_answers(database), server.cpu_seconds()
         with hold_up(server.port, *places[0], slow):
             errors = asyncio.run(crowd(server, cookie, places, waits))
-            print(f"  Server: {server.cpu_seconds() - cpu:.0f} s of CPU, {server.peak_megabytes():.0f} MB")
+            megabytes = max(server.peak_megabytes().values())
+            print(f"  Server: {server.cpu_seconds() - cpu:.0f} s of CPU, {megabytes:.0f} MB")
         stored = count_answers(database) - stored
     p99 = {kind: quantiles(ms, n=100)[98] for kind, ms in waits.items()}
     for kind, ms in waits.items():

@@ -21,6 +21,7 @@ from benchmarks.support.servers import STUDY_PATH, Server, serving_study
 from benchmarks.support.targets import judge
 
 ROUNDS, EXPORTED_PEOPLE = 3, 1000
+GROWN = ("trials.csv", "tables.zip")  # downloaded again at ten times the rows
 OURS, BARE, PSITURK, OTREE = "facematch", "bare Flask + Core", "psiTurk", "oTree"
 
 
@@ -77,16 +78,27 @@ def time_saves(contender: Contender) -> Saves:
     return Saves(cpu_ms, median(waits_ms), quantiles(waits_ms, n=100)[98])
 
 
-def time_export(contender: Contender) -> Export:
-    lines, megabytes, start = 0, 0.0, time.perf_counter()
-    with contender.server.connect() as connection:
-        connection.request("GET", contender.export_path, headers={"Cookie": contender.cookie})
+def download(contender: Contender, path: str) -> Export:
+    """Memory is that of the process started for the download, or where there is none, of the largest."""
+    server = contender.server
+    before = server.peak_megabytes()
+    peaks: dict[int, float] = {}
+    lines, start = 0, time.perf_counter()
+    with server.connect() as connection:
+        connection.request("GET", path, headers={"Cookie": contender.cookie})
         reply = connection.getresponse()
-        while piece := reply.read(1 << 21):
+        assert reply.status == 200, reply.status
+        while piece := reply.read(1 << 19):
             lines += piece.count(b"\n")
-            megabytes = max(megabytes, contender.server.peak_megabytes())
-    assert lines >= EXPORTED_PEOPLE * TRIALS, (reply.status, lines)
-    return Export(time.perf_counter() - start, megabytes, lines)
+            peaks |= server.peak_megabytes()
+    started = [megabytes for pid, megabytes in peaks.items() if pid not in before]
+    return Export(time.perf_counter() - start, max(started or peaks.values()), lines)
+
+
+def time_export(contender: Contender) -> Export:
+    export = download(contender, contender.export_path)
+    assert export.lines >= EXPORTED_PEOPLE * TRIALS, export.lines
+    return export
 
 
 def measure(contenders: dict[str, Contender]) -> tuple[dict[str, Saves], dict[str, Export]]:
@@ -113,16 +125,22 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         contenders = {name: stack.enter_context(start(Path(folder))) for name, start in starters.items()}
         saves, exports = measure(contenders)
+        small = {name: download(contenders[OURS], f"{CONSOLE_PATH}/data/{name}") for name in GROWN}
         contenders[OURS].multiply(10)
-        large = time_export(contenders[OURS])
-    print(f"  {OURS}, {large.lines - 1:,} rows: export {large.seconds:.1f} s, {large.megabytes:.0f} MB")
+        large = {name: download(contenders[OURS], f"{CONSOLE_PATH}/data/{name}") for name in GROWN}
+    for name in GROWN:
+        for sized in (small, large):
+            rows, export = sized["trials.csv"].lines - 1, sized[name]
+            print(f"  {OURS}, {name} at {rows:,.0f} rows: {export.seconds:.1f} s, {export.megabytes:.0f} MB")
     ours, peers = saves[OURS], (saves[PSITURK], saves[OTREE])
     shares = {
         "CPU a save, over the bare insert's": (ours.cpu_ms / saves[BARE].cpu_ms, 2),
         "CPU a save, over the better peer's": (ours.cpu_ms / min(p.cpu_ms for p in peers), 1 / 3),
         "p99 save, over the better peer's": (ours.p99_ms / min(p.p99_ms for p in peers), 1 / 2),
         "Export time, over psiTurk's": (exports[OURS].seconds / exports[PSITURK].seconds, 1 / 2),
-        "Export memory, at ten times the rows": (large.megabytes / exports[OURS].megabytes, 1.25),
+    } | {
+        f"Memory for {name}, at ten times the rows": (large[name].megabytes / small[name].megabytes, 1.25)
+        for name in GROWN
     }
     return judge({f"{what}: {x:.2f} (at most {most:.2f})": x <= most for what, (x, most) in shares.items()})
 

@@ -65,8 +65,9 @@ async def arrive(link: Link) -> str:
         files = iter(set(re.findall(r'"(/static/[^"]+)"', (await link.send("page", path)).body.decode())))
         await asyncio.gather(*map(fetch_files, links))
 
-    await open_page(STUDY_PATH)
-    agreed = await link.send("page", STUDY_PATH, f"decision=agree&version=1&nonce={secrets.token_hex(12)}")
+    entry = f"{STUDY_PATH}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=1&SESSION_ID={secrets.token_hex(12)}"
+    await open_page(entry)
+    agreed = await link.send("page", entry, f"decision=agree&version=1&nonce={secrets.token_hex(12)}")
     sitting: str = re.findall(r"Location: (\S+)", agreed.head)[0]
     await open_page(sitting)
     await link.send("page", f"{sitting}/open", "")

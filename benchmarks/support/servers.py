@@ -18,10 +18,14 @@ from urllib.request import ProxyHandler, build_opener
 FACEMATCH = Path(sys.executable).with_name("facematch")
 STUDY_NAME = "benchmark"
 STUDY_PATH = f"/s/{STUDY_NAME}"
+CONSENT = (
+    r"## A heading\n\n"
+    + r"A *script* takes this study, and agrees to as much text as a person does.\n\n" * 50
+)
 STUDY = """
 name = "benchmark"
 title = "A benchmark"
-consent = "A script takes this study."
+consent = "{consent}"
 {settings}
 [[tests]]
 test = "{test}"
@@ -45,23 +49,24 @@ class Server:
         with build_opener(ProxyHandler({})).open(self.url(path), body, timeout=60) as reply:
             return bytes(reply.read())
 
-    def _of_each_process(self, name: str) -> list[str]:
+    def _of_each_process(self, name: str) -> dict[int, str]:
         """A file of /proc, for the server and all that it started. Linux only."""
-        texts = []
+        texts = {}
         for pid in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208
             with suppress(OSError):  # It has just ended.
                 if os.getpgid(int(pid)) == self.group:
-                    texts.append(Path("/proc", pid, name).read_text())
+                    texts[int(pid)] = Path("/proc", pid, name).read_text()
         return texts
 
     def cpu_seconds(self) -> float:
         """User and system time of the processes that are still running."""
-        stats = [text.rpartition(")")[2].split() for text in self._of_each_process("stat")]
+        stats = [text.rpartition(")")[2].split() for text in self._of_each_process("stat").values()]
         return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
-    def peak_megabytes(self) -> float:
-        """The peak resident memory of the largest process."""
-        return max(map(int, re.findall(r"VmHWM:\s+(\d+)", "".join(self._of_each_process("status"))))) / 1024
+    def peak_megabytes(self) -> dict[int, float]:
+        """Each process's peak resident memory."""
+        statuses = self._of_each_process("status").items()
+        return {pid: int(kb) / 1024 for pid, text in statuses for kb in re.findall(r"VmHWM:\s+(\d+)", text)}
 
 
 def _environment() -> dict[str, str]:
@@ -133,7 +138,7 @@ def _listening(port: int) -> bool:
 def serving_study(manifest: Path, settings: str = "", test: str = "ofmt-long") -> Iterator[Server]:
     """Set up a test over these materials as an experimenter would, and serve it at STUDY_PATH."""
     folder = manifest.parent
-    (folder / "study.toml").write_text(STUDY.format(settings=settings, test=test))
+    (folder / "study.toml").write_text(STUDY.format(consent=CONSENT, settings=settings, test=test))
     data = ["--data", str(folder / "data")]
     for step in (
         ["materials", "import", manifest.name, "--images", "images", "--name", "form"],
