@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from benchmarks.support.contender import TRIALS
 from benchmarks.support.servers import STUDY_PATH
+from facematch.studies.taking.delivery import LARGEST_BUNDLE
 
 BYTES_A_SECOND = 20e6 / 8  # each browser's line
 CONNECTIONS = 6  # that a browser opens to one host
@@ -62,7 +63,9 @@ async def arrive(link: Link) -> str:
             for file in files:
                 await each.send("file", file)
 
-        files = iter(set(re.findall(r'"(/static/[^"]+)"', (await link.send("page", path)).body.decode())))
+        files = iter(
+            set(re.findall(r'"(/(?:static|scripts)/[^"]+)"', (await link.send("page", path)).body.decode()))
+        )
         await asyncio.gather(*map(fetch_files, links))
 
     entry = f"{STUDY_PATH}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=1&SESSION_ID={secrets.token_hex(12)}"
@@ -74,7 +77,7 @@ async def arrive(link: Link) -> str:
     first, size = 0, 2
     while count := min(size, TRIALS - first):
         await link.send("bundle", f"{sitting}/images/{first}/{count}")
-        first, size = first + count, min(2 * size, 32)
+        first, size = first + count, min(3 * size, LARGEST_BUNDLE)
     for each in links[1:]:
         each.close()
     return sitting

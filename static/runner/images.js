@@ -1,7 +1,7 @@
 import { backOff, isRefusal } from "./network.js";
 
 const FIRST_BUNDLE = 2;
-const LARGEST_BUNDLE = 32;
+const LARGEST_BUNDLE = 64;
 const STALL_MS = 8000;
 
 /** Fetches the trials' images in order of need, in bundles that grow, and holds them still compressed. */
@@ -41,7 +41,7 @@ export class Images {
       if (bundle === "refused") break;
       if (bundle) {
         for (const [index, blobs] of bundle.entries()) this.#held.set(position + index, blobs);
-        size = Math.min(size * 2, LARGEST_BUNDLE);
+        size = Math.min(size * 3, LARGEST_BUNDLE);
         failures = 0;
         this.#arrivals.dispatchEvent(new Event("change"));
       } else {

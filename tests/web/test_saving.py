@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from facematch.studies.taking.delivery import open_tab
 from facematch.tasks.items import DIFFERENT, SAME
 from tests.support.http import Bot, prolific_link
 from tests.support.lab import pairs, right_answer, wrong_answer
@@ -162,3 +163,10 @@ def test_the_export_holds_exactly_the_answers_given_in_both_forms(lab, client):
     assert described >= {
         (f"{name}.csv", column) for name in ("participants", "trials") for column in export[name][0]
     }
+
+
+def test_tabs_that_open_together_get_different_numbers(lab, bot):
+    token = bot.address.rpartition("/")[2]
+    with ThreadPoolExecutor(8) as pool:
+        states = pool.map(lambda _: open_tab(lab.database, token, 0), range(24))
+    assert sorted(state.payload["tab"] for state in states) == list(range(2, 26))

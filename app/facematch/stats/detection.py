@@ -19,7 +19,9 @@ def sensitivity(hits: int, signals: int, false_alarms: int, noises: int) -> Sens
     z = NormalDist().inv_cdf
     z_hit = z((hits + 0.5) / (signals + 1))
     z_false_alarm = z((false_alarms + 0.5) / (noises + 1))
-    return Sensitivity(z_hit - z_false_alarm, -(z_hit + z_false_alarm) / 2)
+    return Sensitivity(
+        z_hit - z_false_alarm, 0 - (z_hit + z_false_alarm) / 2
+    )  # A minus sign alone could give -0.0.
 
 
 def auc(signal: Sequence[float], noise: Sequence[float]) -> float | None:

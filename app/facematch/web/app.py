@@ -8,7 +8,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
-from facematch.web import console, entry, failures, front, runner
+from facematch.web import console, entry, failures, front, runner, scripts
 from facematch.web.config import WebConfig
 from facematch.web.middleware import remembering_files, under_prefix
 from facematch.web.throttle import new_limiter
@@ -37,7 +37,7 @@ def create_app(database: Database, config: WebConfig) -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=LARGEST_REQUEST)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.extensions.update(database=database, config=config, limiter=new_limiter())
-    for module in (front, entry, runner, failures):
+    for module in (front, entry, runner, scripts, failures):
         app.register_blueprint(module.blueprint)
     console.install(app)
     app.after_request(_add_headers)

@@ -8,11 +8,13 @@ from flask import Response
 from werkzeug.test import create_environ
 
 from facematch.paths import SHIPPED
+from facematch.web.scripts import PAGE_SCRIPTS
 
 
 def remembering_files(app: WSGIApplication) -> WSGIApplication:
-    """Flask answers once for each static file. They are two thirds of a newcomer's requests."""
+    """Flask answers once for each static file and script."""
     paths = {f"/{file.relative_to(SHIPPED).as_posix()}" for file in (SHIPPED / "static").rglob("*.*")}
+    paths |= {f"/scripts/{name}.js" for name in PAGE_SCRIPTS}
 
     @cache
     def reply_to(path: str) -> tuple[list[tuple[str, str]], bytes]:

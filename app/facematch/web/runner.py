@@ -1,7 +1,6 @@
 """A sitting's own address: the page that runs its tests, and what that page calls."""
 
 import time
-from functools import cache
 from typing import Any
 
 from flask import Blueprint, Response, abort, g, render_template, request
@@ -9,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 
-from facematch.paths import SHIPPED
 from facematch.studies.recruiters import normal_id
 from facematch.studies.study_file import explain
 from facematch.studies.taking.delivery import State, current_state, image_bundle, open_tab
@@ -20,15 +18,10 @@ from facematch.studies.taking.sitting import get_sitting
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
 
+_PIECES_AT_ONCE = 40
 _STATUS = {"unknown": 404, "invalid": 422, "gap": 409, "answered": 409}
 
 blueprint = Blueprint("runner", __name__, url_prefix="/s/<name>/<token>")
-
-
-@cache
-def _modules() -> list[str]:
-    """Named in the page, so that the browser asks for them all at once and not import by import."""
-    return sorted(f"runner/{file.name}" for file in (SHIPPED / "static" / "runner").glob("*.js"))
 
 
 def _body() -> bytes:
@@ -62,7 +55,7 @@ def sitting_page(name: str, token: str) -> ResponseReturnValue:
         "display": study.file.display.model_dump(),
         "text": study.version.text.for_browser,
     }
-    return page("run", study, sitting.source, settings=settings, modules=_modules())
+    return page("run", study, sitting.source, settings=settings)
 
 
 @blueprint.post("/open")
@@ -96,7 +89,10 @@ def images(name: str, token: str, first: int, count: int) -> Response:
         pieces.append(bytes([len(trial)]))
         for jpeg in trial:
             pieces += [len(jpeg).to_bytes(4, "big"), jpeg]
-    return Response(b"".join(pieces), mimetype="application/octet-stream")
+    # Joined a little at a time, so that a slow reader holds no copy of the whole.
+    chunks = (b"".join(pieces[at : at + _PIECES_AT_ONCE]) for at in range(0, len(pieces), _PIECES_AT_ONCE))
+    length = {"Content-Length": str(sum(map(len, pieces)))}
+    return Response(chunks, headers=length, mimetype="application/octet-stream", direct_passthrough=True)
 
 
 @blueprint.post("/answers")

@@ -79,6 +79,11 @@ def _serve_with_gunicorn(make_app: Callable[[], Flask], listener: socket.socket,
             if workers == 1:
                 keep_to_one_core(port)  # Servers on consecutive ports take different cores.
             app = make_app()
+            # Or the first to arrive would each compile them, in the midst of a launch.
+            for name in app.jinja_env.list_templates(
+                filter_func=lambda name: name.startswith("participant/")
+            ):
+                app.jinja_env.get_template(name)
             collect_rarely()
             return app
 

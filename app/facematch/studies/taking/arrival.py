@@ -1,11 +1,11 @@
 """Reading a participant's link, and deciding whether they may come in. Nothing here writes."""
 
 import hmac
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings
@@ -14,6 +14,13 @@ from facematch.studies.study import Source, Study
 from facematch.tasks.rules.exclusions import CONTROL
 
 LONGEST_ID = 128
+
+# Built once: making a statement costs more than running it.
+_IN_STUDY = (participants.c.study_id == bindparam("study")) & (participants.c.source == bindparam("source"))
+_ENTERED = select(func.count()).select_from(participants).where(_IN_STUDY)
+_SITTINGS = select(sittings).join(participants).where(_IN_STUDY)
+_BY_ID = _SITTINGS.where(participants.c.recruiter_id == bindparam("person"))
+_BY_CODE = _SITTINGS.where(participants.c.code == bindparam("person"))
 
 
 class TurnedAwayError(Exception):
@@ -103,10 +110,7 @@ def require_id(arrival: Arrival, query: Mapping[str, str]) -> None:
 def find_place(connection: Connection, arrival: Arrival, now: float) -> Place:
     """Raises unless this link reopens a sitting or may start one."""
     study = arrival.study
-    theirs = {}
-    if (person := _person(arrival)) is not None:
-        query = select(sittings).join(participants).where(arrival.study.has(arrival.source), person)
-        theirs = {sitting.wave: sitting for sitting in connection.execute(query)}
+    theirs = {sitting.wave: sitting for sitting in _sittings_so_far(connection, arrival)}
     if sitting := theirs.get(arrival.wave):
         secret = study.recruiter.secret_param
         if not same_secret(arrival.params.get(secret, ""), sitting.recruiter_params.get(secret, "")):
@@ -142,16 +146,22 @@ def _linked_by_id(arrival: Arrival) -> bool:
     return bool(arrival.recruiter_id) and (arrival.wave == 1 or arrival.study.recruiter.id_links_waves)
 
 
-def _person(arrival: Arrival) -> ColumnElement[bool] | None:
+def _sittings_so_far(connection: Connection, arrival: Arrival) -> Iterable[AnyRow]:
     if _linked_by_id(arrival):
-        return participants.c.recruiter_id == arrival.recruiter_id
-    return participants.c.code == arrival.code if arrival.wave > 1 else None
+        return connection.execute(_BY_ID, {**_of(arrival), "person": arrival.recruiter_id})
+    return connection.execute(_BY_CODE, {**_of(arrival), "person": arrival.code}) if arrival.wave > 1 else []
+
+
+def _of(arrival: Arrival) -> dict[str, object]:
+    return {"study": arrival.study.id, "source": arrival.source}
 
 
 def _check_quotas(connection: Connection, arrival: Arrival, now: float) -> None:
     file = arrival.study.file
     group_quota = file.groups[arrival.group].quota if arrival.group in file.groups else None
-    if not file.quota and not group_quota:
+    quotas = [quota for quota in (file.quota, group_quota) if quota]
+    # Counting who ever entered is ten times as quick, and during a launch it settles the matter.
+    if not quotas or connection.execute(_ENTERED, _of(arrival)).scalar_one() < min(quotas):
         return
     under_way = sittings.c.outcome.is_(None) & (sittings.c.seen_at >= file.rules.idle_before(now))
     holding = (under_way | (sittings.c.outcome == "finished")) & sittings.c.withdrawn_at.is_(None)

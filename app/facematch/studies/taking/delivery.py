@@ -17,7 +17,7 @@ from facematch.studies.text import markdown
 from facematch.tasks.forms.form import Form
 from facematch.tasks.questions import Question
 
-LARGEST_BUNDLE = 32  # trials
+LARGEST_BUNDLE = 64  # trials
 KEPT_IMAGES = 1000  # in memory, since everyone who arrives asks for the same ones
 
 _TAKE_OVER = (

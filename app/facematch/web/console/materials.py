@@ -17,6 +17,7 @@ from facematch.tasks.catalogue import suited_tests
 from facematch.tasks.items import Item, Status
 from facematch.web.console.uploads import uploaded
 from facematch.web.context import database
+from facematch.web.cores import on_spare_cores
 
 ITEMS_A_PAGE = 250
 
@@ -50,7 +51,7 @@ def _import(loaded: Loaded, default_name: str) -> ResponseReturnValue:
 @blueprint.post("/materials")
 def upload() -> ResponseReturnValue:
     try:
-        with uploaded("files") as files:
+        with uploaded("files") as files, on_spare_cores():
             loaded, main = read_dropped(
                 files, status=_status(), binning="paper" if "paper_bins" in request.form else None
             )
