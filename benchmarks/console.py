@@ -15,12 +15,14 @@ from benchmarks.support.targets import judge
 from facematch.store.database import Database, database_url
 from facematch.store.upgrade import upgrade
 from facematch.studies.demo import demo_console_link, install_demo
+from facematch.studies.design.editing import save_study
 from facematch.studies.study import get_study
 from facematch.studies.taking.simulation import simulate
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 
 STUDY, SIMULATED, COPIES, REPEATS, TARGET_MS = "demo", 200, 50, 3, 300
+LATER_WAVE = '\n[[later_waves]]\nexits.finished = "AGAIN"\n'
 
 
 def pages(database: Database, code: str) -> dict[str, str]:
@@ -90,12 +92,18 @@ def measure(database: Database, folder: str, code: str) -> int:
 
 def main() -> int:
     print(f"Console: {SIMULATED} simulated participants of {STUDY}, multiplied to {SIMULATED * COPIES:,}")
+    return max(measure_study(waves) for waves in (1, 2))
+
+
+def measure_study(waves: int) -> int:
+    print(f"  Waves: {waves}")
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Database(database_url(Path(folder)), Path(folder))) as database,
     ):
         upgrade(database)
         install_demo(database)
+        save_study(database, get_study(database, STUDY).version.toml + LATER_WAVE * (waves - 1))
         for _ in simulate(database, STUDY, SIMULATED, seed=1, dropout=0.05):
             pass
         return measure(database, folder, multiply(database, COPIES))

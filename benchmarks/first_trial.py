@@ -35,7 +35,7 @@ def main() -> int:
     parser.add_argument(
         "--photos", type=Path, help="a folder of JPEG portraits; synthetic pictures by default"
     )
-    chosen = parser.parse_args().photos
+    chosen = parser.parse_known_args()[0].photos
     photos = sorted(chosen.glob("*.jpg")) if chosen else []
     if chosen and not photos:
         parser.error(f"{chosen} holds no .jpg file")

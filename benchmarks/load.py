@@ -112,7 +112,7 @@ def count_answers(database: Database) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--slow", type=int, default=25, help="Slow clients of each of five kinds.")
-    slow = parser.parse_args().slow
+    slow = parser.parse_known_args()[0].slow
     print(f"Load: {UNDER_WAY:,} under way, {ARRIVING} arriving and {5 * slow} slow clients, for {SECONDS} s")
     waits: Record = defaultdict(list)
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]

@@ -47,6 +47,13 @@ def _allow_open_files(wanted: int) -> int:
     return allowed
 
 
+def _compile_pages(app: Flask) -> None:
+    """Or each page's first visitors would wait for it, and in a launch all of them would compile it."""
+    for name in app.jinja_env.list_templates():
+        if name.startswith(("participant/", "console/")):
+            app.jinja_env.get_template(name)
+
+
 def _serve_with_gunicorn(make_app: Callable[[], Flask], listener: socket.socket, workers: int) -> None:
     from gunicorn.app.base import BaseApplication
 
@@ -79,11 +86,7 @@ def _serve_with_gunicorn(make_app: Callable[[], Flask], listener: socket.socket,
             if workers == 1:
                 keep_to_one_core(port)  # Servers on consecutive ports take different cores.
             app = make_app()
-            # Or the first to arrive would each compile them, in the midst of a launch.
-            for name in app.jinja_env.list_templates(
-                filter_func=lambda name: name.startswith("participant/")
-            ):
-                app.jinja_env.get_template(name)
+            _compile_pages(app)
             collect_rarely()
             return app
 
