@@ -50,7 +50,7 @@ def main() -> int:
         print(f"  {scorer['name']:<12} AUC {scorer['auc']:.3f}; {'; '.join(found)}")
     return judge(
         {
-            f"Rho of {kind} pairs at least {target}: {rho:.2f}": rho >= target
+            f"Rho of {kind} pairs at least {target}: {rho:.2f}": bool(rho >= target)
             for (kind, target), rho in zip(TARGETS.items(), lowest, strict=True)
         }
     )
