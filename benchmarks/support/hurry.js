@@ -13,9 +13,8 @@ const pressed = new WeakSet();
     note(button.id);
     button.click();
   }
-  const faces = document.querySelector(".faces");
-  if (faces?.getAnimations().length && [...faces.children].every((image) => image.naturalHeight === 400))
-    note("ready");
+  const decoded = [...document.querySelectorAll(".faces img")].filter((image) => image.naturalHeight === 400);
+  if (decoded.length === 2 && document.querySelector(".faces").getAnimations().length) note("ready");
   else requestAnimationFrame(look);
 })();
 if (location.protocol === "http:") sessionStorage.opened ??= performance.timeOrigin;
