@@ -121,3 +121,14 @@ def test_stray_text_gives_a_whole_scale_or_a_refusal(stray, at, form):
     with suppress(ProblemsError):
         found = texts(read_wording(text[:at] + stray + text[at:]))
         assert len(set(found) - {""}) == 20
+
+
+@pytest.mark.parametrize(("word", "code_page"), [("утверждение", "cp1251"), ("πρόταση", "cp1253")])
+def test_a_table_in_another_alphabets_code_page_is_refused_and_not_garbled(tmp_path, word, code_page):
+    table = "item,text\n" + "".join(f"{n},{word} {n}\n" for n in range(1, 21))
+    file = tmp_path / "wording.csv"
+    file.write_text(table, code_page)
+    with pytest.raises(ProblemsError, match=r"row 2: the letters look garbled .* CSV UTF-8"):
+        read_materials(file)
+    file.write_text(table, "utf-8")
+    assert texts(read_materials(file))[0] == f"{word} 1"

@@ -22,6 +22,7 @@ MAX_STATEMENT_CHARACTERS = 1000
 _TOO_LONG = f"is longer than {MAX_CHARACTERS:,} characters; give only the statements"
 _SHORT_FORMS = {10: "AQ-10", 28: "AQ-Short (AQ-28)"}
 _ITEM_PREFIX = re.compile(r"^(?:item|q|aq(?:50[ _-])?|pi(?:20[ _-])?)[ _-]?|[.)]$", re.I)
+_GARBLED = re.compile("[À-ÿ]{5}")  # another alphabet's code page, read as the Western one
 _REVERSED_MARK = re.compile(r" ?(?:\*|\(R\))(\.?)$")
 
 
@@ -139,6 +140,10 @@ def _text_faults(statements: list[Statement]) -> list[tuple[Statement, str]]:
         elif len(text) > MAX_STATEMENT_CHARACTERS:
             cause = f"the statement is over {MAX_STATEMENT_CHARACTERS:,} characters; put each on its own line"
             faults.append((statement, cause))
+        elif garbled := _GARBLED.search(text):
+            faults.append(
+                (statement, f"the letters look garbled ({garbled[0]}); save the file as CSV UTF-8 or XLSX")
+            )
         elif twin is not statement:
             faults.append((statement, f"repeats the statement in {twin.where}"))
     return faults
