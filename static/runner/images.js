@@ -1,7 +1,7 @@
 import { backOff, isRefusal } from "./network.js";
 
 const FIRST_BUNDLE = 2;
-const LARGEST_BUNDLE = 64;
+const LARGEST_BUNDLE = 64; // The server refuses more.
 const STALL_MS = 8000;
 
 /** Fetches the trials' images in order of need, in bundles that grow, and holds them still compressed. */

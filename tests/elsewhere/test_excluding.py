@@ -96,3 +96,10 @@ def test_attached_scores_are_the_numeric_columns_in_snake_case(files):
 def test_a_slip_in_attached_scores_is_reported(files, row, cause):
     with pytest.raises(UserError, match=cause):
         read_scores(files.path([["id", "famous"], ["a", 1], ["b", 2], row]), None)
+
+
+@pytest.mark.parametrize(("encoding", "assumed"), [("cp1252", True), ("utf-8", False)])
+def test_an_assumed_code_page_is_said(files, tmp_path, encoding, assumed):
+    (tmp_path / "ids.csv").write_text("participant,pi20_total\né1,40\n", encoding)
+    assert files.column("participant", "exclude", tmp_path / "ids.csv") == ["é1"]
+    assert ("ids.csv is not UTF-8" in files.notes) == assumed

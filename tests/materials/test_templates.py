@@ -1,13 +1,13 @@
 import pytest
 from click.testing import CliRunner
 
-from facematch.cli.materials import materials
+from facematch.cli import main
 from facematch.materials.templates import template_names
 from facematch.tasks.catalogue import TESTS
 
 
 def run(*arguments):
-    return CliRunner().invoke(materials, list(map(str, arguments)))
+    return CliRunner().invoke(main, ["materials", *map(str, arguments)])
 
 
 @pytest.mark.parametrize("test", template_names())

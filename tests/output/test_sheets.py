@@ -3,7 +3,7 @@ import io
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from facematch.output.sheets import Sheet, csv_chunks, iso_time
@@ -34,6 +34,8 @@ def test_values_are_spelt_for_r_and_excel():
 
 
 @given(st.floats(0, 4e9))
+@example(1800010172.0509994)
+@example(59.9999996)
 def test_a_time_is_spelt_as_the_standard_library_spells_it(seconds):
     spelt = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     assert iso_time(seconds) == spelt

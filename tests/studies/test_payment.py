@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from facematch.studies.access.audit import read_log
-from facematch.studies.review import findings, payment
+from facematch.studies.review import payment, payment_findings
 from tests.support.console import Experimenter
 from tests.support.http import Bot, prolific_link
 from tests.support.lab import wrong_answer
@@ -59,16 +59,16 @@ def test_each_submission_is_sorted_by_what_was_stored(any_lab, any_client, heade
     assert report.summary == "Read 13 submissions; 9 matched a sitting in wave 1."
     assert report.approve == ["good", "nocode", "wave"]
     assert found(report) == {
-        findings.CODE_WITHOUT_DATA: ["early", "ghost"],
-        findings.DATA_WITHOUT_CODE: ["nocode"],
-        findings.WRONG_WAVE: ["wave"],
-        findings.TIMED_OUT: ["late"],
-        findings.REJECTED: ["spurned"],
-        findings.PARTIAL: ["part"],
-        findings.SCREENED_OUT: ["screened"],
-        findings.NOTHING_STORED: ["declined"],
-        findings.RETURNED: ["back"],
-        findings.ABSENT: ["absent"],
+        payment_findings.CODE_WITHOUT_DATA: ["early", "ghost"],
+        payment_findings.DATA_WITHOUT_CODE: ["nocode"],
+        payment_findings.WRONG_WAVE: ["wave"],
+        payment_findings.TIMED_OUT: ["late"],
+        payment_findings.REJECTED: ["spurned"],
+        payment_findings.PARTIAL: ["part"],
+        payment_findings.SCREENED_OUT: ["screened"],
+        payment_findings.NOTHING_STORED: ["declined"],
+        payment_findings.RETURNED: ["back"],
+        payment_findings.ABSENT: ["absent"],
     }
 
 

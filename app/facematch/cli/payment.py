@@ -15,7 +15,8 @@ from facematch.cli.common import EXISTING_FILE, Command, open_database, print_ta
 )
 def reconcile(study: str, prolific_csv: Path, wave: int | None) -> None:
     """Check Prolific's export against STUDY and list whom to approve. Returns are marked withdrawn."""
-    from facematch.studies.review import findings, payment
+    from facematch.studies.review import payment
+    from facematch.studies.review.payment_findings import RETURNED
 
     report = payment.reconcile(open_database(), study, prolific_csv, wave)
     click.echo(report.summary)
@@ -32,7 +33,7 @@ def reconcile(study: str, prolific_csv: Path, wave: int | None) -> None:
             for case in cases
         ]
         print_table(["Prolific id", "Status", "Code given", "Participant", "Here"], rows)
-        if finding == findings.RETURNED:
+        if finding == RETURNED:
             click.echo(f"To erase one from every wave: facematch erase {study} PARTICIPANT")
     click.echo(f"\nApprove ({len(report.approve):,}). They finished and await review.")
     for person in report.approve:

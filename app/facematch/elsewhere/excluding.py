@@ -57,7 +57,7 @@ def exclude_file(
         (record.participant, record.wave): (verdict.status, ";".join(verdict.reasons))
         for record, verdict in zip(records, judgement.verdicts, strict=True)
     }
-    notes = [people.note, *_absences(table), *judgement.notes]
+    notes = [*people.notes, *_absences(table), *judgement.notes]
     for person, status in overrides.items():
         reasons = [verdicts[person][1], "manual" if status == "excluded" else ""]
         verdicts[person] = status, ";".join(filter(None, reasons))

@@ -50,10 +50,10 @@ class People:
         self._rows: dict[Person, int] = {}
 
     @property
-    def note(self) -> str:
-        if self.column:
-            return f"Ids are from the column {self.column}."
-        return "There is no id column, so participant counts the rows that hold data. --id names one."
+    def notes(self) -> list[str]:
+        """How the ids were read."""
+        counted = "There is no id column, so participant counts the rows that hold data. --id names one."
+        return [f"Ids are from the column {self.column}." if self.column else counted, *self.table.notes]
 
     def of(self, row: Row) -> Person:
         """For files with many rows to a person."""

@@ -66,7 +66,7 @@ def _read_wide(request: Request, table: Table, coding: Coding) -> Iterator[tuple
             "they are created. Give --items with a pattern to go by number, or FIRST..LAST to go by position"
         )
     people = People(table, request.id_column)
-    request.notes.append(people.note)
+    request.notes.extend(people.notes)
     pick, twins = itemgetter(*items), [(at, twin) for at, twin in items.items() if twin is not None]
     channel, previews = table.index("DistributionChannel"), []
     for row in request.rows(table):
@@ -117,7 +117,7 @@ def _read_long(request: Request, table: Table, coding: Coding) -> Iterator[tuple
             f"{table.name}: its questions have no order to take a range from; list them in --items"
         )
     items = _choose(request, names, coding.scale, table.name)
-    request.notes.append(people.note)
+    request.notes.extend(people.notes)
     # An item's slot holds its answer; the slot one scale further on holds its quantised twin.
     length = coding.scale.length
     slots = {column_key(names[at]): n for n, at in enumerate([*items, *items.values()]) if at is not None}

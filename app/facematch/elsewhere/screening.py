@@ -38,7 +38,7 @@ def score_screening(request: Request) -> Outcome:
         responses = [Response(task.items[name], answers[name]) for name in asked if name in answers]
         values = task.score(responses) if len(responses) == len(asked) else {}
         scores[person] = [values.get(column.name) for column in task.columns()]
-    notes = [people.note, f"The items are {', '.join(asked)}."]
+    notes = [*people.notes, f"The items are {', '.join(asked)}."]
     if unfinished := [name for (name, _), answers in given.items() if len(answers) < len(asked)]:
         notes.append(f"No result, lacking an item: {some(unfinished)}.")
     return outcome(request.test.columns(task), scores, notes)

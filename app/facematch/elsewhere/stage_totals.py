@@ -37,5 +37,5 @@ def score_stage_totals(request: Request, table: Table) -> Outcome:
             responses += [right] * (count or 0) + [wrong] * (SCORED_TRIALS[stage] - (count or 0))
         values = {} if None in counts.values() else task.score(responses) | {"study_interruptions": None}
         scores[people.once(row)] = [values.get(name) for name in names]
-    notes = [f"The stages' totals are {', '.join(columns.values())}.", people.note]
+    notes = [f"The stages' totals are {', '.join(columns.values())}.", *people.notes]
     return outcome(request.test.columns(task), scores, notes + without_total(scores, "a stage"))

@@ -21,7 +21,7 @@ class TrialReader(ABC):
         self.table = table
         self.runs = Runs(table.name)
         self.people = People(table, request.id_column, required=True)
-        request.notes.append(self.people.note)
+        request.notes.extend(self.people.notes)
         self.is_memory = request.is_memory
         self.options = CHOICES if self.is_memory else (SAME, DIFFERENT)
         # The option that each label stands for: as is usual, and as --answers says.

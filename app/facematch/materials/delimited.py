@@ -19,13 +19,16 @@ _DECLARATION = re.compile(r'"?sep=(.)', re.IGNORECASE)
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
 
 
-def readings(path: Path, name: str) -> Iterator[Iterator[list[str]]]:
-    """The file's records under each separator that it might use."""
+def encoding_of(path: Path, name: str) -> str:
     with path.open("rb") as file:
         match = decode(_sample(file))
     if match is None or not is_text(str(match)):
         raise UserError(f"{name} is not a table in a known encoding; save it as CSV UTF-8 or XLSX")
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding  # which drops a byte-order mark
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding  # which drops a byte-order mark
+
+
+def readings(path: Path, name: str, encoding: str) -> Iterator[Iterator[list[str]]]:
+    """The file's records under each separator that it might use."""
     with path.open(encoding=encoding, errors="replace") as text:
         declared = _DECLARATION.match(text.read(6))
     for separator in declared[1] if declared else SEPARATORS:

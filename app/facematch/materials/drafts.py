@@ -38,6 +38,9 @@ class Draft:
     skipped_rows: list[str] = field(default_factory=list)
     _problems: list[tuple[int, str]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.notes += self.table.notes
+
     def rows(self) -> Iterator[Row]:
         for count, row in enumerate(self.table.rows(self.skipped_rows), 1):
             if count > MAX_ROWS:

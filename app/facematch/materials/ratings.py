@@ -73,6 +73,7 @@ def read_ratings(path: Path, *, key: Path | None = None, group: str = "", usual_
 
     A wide table's key is a file, or the row of the judge `key`."""
     table, found = read_table(path, ["judge"]), Ratings(path.name)
+    found.notes += table.notes
     if "group" not in table.columns:
         group = group or usual_group
     if not group:

@@ -12,6 +12,7 @@ from typing import TypeVar
 from facematch.errors import UserError
 from facematch.materials import delimited, workbooks
 from facematch.materials.cells import CellError, quoted
+from facematch.materials.decoding import WESTERN
 
 T = TypeVar("T")
 
@@ -52,10 +53,18 @@ class Columns:
 class Table:
     """The rows under a header. They are read as they are asked for, once."""
 
-    def __init__(self, name: str, columns: Columns, header_row: int, records: Iterator[list[str]]) -> None:
+    def __init__(
+        self,
+        name: str,
+        columns: Columns,
+        header_row: int,
+        records: Iterator[list[str]],
+        notes: Sequence[str] = (),
+    ) -> None:
         self.name = name
         self.columns = columns
         self.header_row = header_row
+        self.notes = notes  # on how the file was read
         self._records = records
         self._indexes: dict[str, int | None] = {}
 
@@ -145,12 +154,13 @@ def read_table(
     name = name or path.name
     seen: list[Columns] = []
     unreadable: UserError | None = None
-    for records in _readings(path, name):
+    readings, notes = _readings(path, name)
+    for records in readings:
         try:
             for number, record in enumerate(islice(records, HEADER_SEARCH_ROWS), 1):
                 columns = Columns(record)
                 if header(columns) if callable(header) else all(column in columns for column in header):
-                    return Table(name, columns, number, records)
+                    return Table(name, columns, number, records, notes)
                 seen.append(columns)
         except UserError as error:  # perhaps only because this is the wrong separator
             unreadable = unreadable or error
@@ -159,7 +169,7 @@ def read_table(
     raise UserError(_no_header(name, seen, () if callable(header) else header, expected))
 
 
-def _readings(path: Path, name: str) -> Iterator[Iterator[list[str]]]:
+def _readings(path: Path, name: str) -> tuple[Iterator[Iterator[list[str]]], list[str]]:
     try:
         if not path.is_file():
             raise UserError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
@@ -169,7 +179,14 @@ def _readings(path: Path, name: str) -> Iterator[Iterator[list[str]]]:
             is_workbook = file.read(4) in workbooks.SIGNATURES
     except OSError as error:
         raise UserError(f"{name} cannot be opened: {error.strerror}") from None
-    return workbooks.readings(path, name) if is_workbook else delimited.readings(path, name)
+    if is_workbook:
+        return workbooks.readings(path, name), []
+    encoding = delimited.encoding_of(path, name)
+    assumed = (
+        f"{name} is not UTF-8, so its accents were read as Western European. "
+        "If they are not, save it as CSV UTF-8."
+    )
+    return delimited.readings(path, name, encoding), [assumed] if encoding == WESTERN else []
 
 
 def _no_header(name: str, seen: list[Columns], wanted: Sequence[str], expected: str) -> str:

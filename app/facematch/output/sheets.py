@@ -28,7 +28,7 @@ class Sheet:
 
 def iso_time(seconds: float) -> str:
     """From ready pieces, since `isoformat` would take a quarter of an export's time."""
-    ms = round(seconds * 1e6) // 1000
+    ms = 1000 * int(seconds) + round(seconds % 1 * 1e6) // 1000  # rounded as `datetime` does
     return f"{_iso_minute(ms // 60_000)}:{_TWO_DIGITS[ms // 1000 % 60]}.{_THREE_DIGITS[ms % 1000]}Z"
 
 

@@ -82,7 +82,7 @@ def habits(panel: Panel, judge: int) -> Habits:
     same, different = (row[rated & (row != 0) & kind] for kind in (panel.same, ~panel.same))
     bias = sensitivity(int((same > 0).sum()), len(same), int((different > 0).sum()), len(different))
     return Habits(
-        bias.criterion + 0.0 if len(same) and len(different) else None,  # + 0.0 turns -0.0 into 0.0
+        bias.criterion if len(same) and len(different) else None,
         float((row[rated] == 0).mean()),
         int((different >= CONFIDENT * panel.end - 1e-9).sum()),
     )

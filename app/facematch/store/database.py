@@ -84,7 +84,7 @@ class Database:
         for job in jobs:  # One's failure must not be the others'.
             self._commit([job])
 
-    def answers(self) -> bool:
+    def is_reachable(self) -> bool:
         try:
             with self.read() as connection:
                 connection.execute(select(studies.c.id).limit(1))

@@ -18,7 +18,7 @@ from facematch.tasks.rules.exclusions import CONTROL
 
 DAY_S = 86_400
 Source = Literal["live", "preview", "simulated"]
-Who = ColumnElement[bool]  # a condition on participants
+PeopleFilter = ColumnElement[bool]  # a condition on participants
 
 _BY_NAME = select(studies).where(studies.c.name == bindparam("name"))
 _LOCKING = _BY_NAME.with_for_update(key_share=True)
@@ -65,7 +65,7 @@ class Study:
     def is_demo(self) -> bool:
         return any(setup.task.materials.status == "demo" for setup in self.setups)
 
-    def has(self, source: Source) -> Who:
+    def has(self, source: Source) -> PeopleFilter:
         return (participants.c.study_id == self.id) & (participants.c.source == source)
 
     def require_wave(self, wave: int) -> None:
@@ -118,7 +118,7 @@ class Study:
         return opens, opens + later.window_days * DAY_S
 
 
-def of_sittings(table: Table, who: Who, *names: str) -> Select[*tuple[Any, ...]]:
+def of_sittings(table: Table, who: PeopleFilter, *names: str) -> Select[*tuple[Any, ...]]:
     """Those columns of these people's rows, after each row's `sitting_id`."""
     joined = table.join(sittings).join(participants)
     return select(*table.c[("sitting_id", *names)]).select_from(joined).where(who)

@@ -19,7 +19,7 @@ def index() -> ResponseReturnValue:
 
 @blueprint.get("/healthz")
 def health() -> ResponseReturnValue:
-    return {"database": "ok"} if database().answers() else ({"database": "unreachable"}, 503)
+    return {"database": "ok"} if database().is_reachable() else ({"database": "unreachable"}, 503)
 
 
 @blueprint.get("/pretend-recruiter/<name>")

@@ -14,7 +14,7 @@ PAGE_SCRIPTS = {
     "consent": "participant/consent.js",
     "exit": "participant/exit.js",
 }
-_IMPORT = re.compile(r'^import \{[\w\s,]+\} from "([^"]+)";\n', re.MULTILINE)
+_IMPORT = re.compile(r'^import \{(?:\s*\w+,)*\s*\w*\s*\} from "([^"]+)";\n', re.MULTILINE)
 
 blueprint = Blueprint("scripts", __name__)
 

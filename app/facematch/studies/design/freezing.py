@@ -41,8 +41,7 @@ def check_change(connection: Connection, study: Study, file: StudyFile, waves: l
 
 
 def _live_groups(connection: Connection, study: Study) -> set[str]:
-    live = (participants.c.study_id == study.id) & (participants.c.source == "live")
-    return set(connection.scalars(select(participants.c.group_name).where(live).distinct()))
+    return set(connection.scalars(select(participants.c.group_name).where(study.has("live")).distinct()))
 
 
 def _frozen_parts(file: StudyFile, waves: list[list[Setup]]) -> dict[str, object]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, delete, insert, select
 
 from facematch.elsewhere.attached import ScoreFile
+from facematch.elsewhere.notes import some
 from facematch.errors import ProblemsError, UserError
 from facematch.store.database import Database
 from facematch.store.schema import attached_scores, participants, sittings
@@ -39,7 +40,7 @@ class Attachment:
 
 def _some(names: list[str]) -> str:
     """Short enough for the cookie in which the console carries its messages."""
-    return ", ".join(names[:10])[:500] + (", …" if len(names) > 10 else "")
+    return some([name[:60] for name in names])
 
 
 def attach_scores(

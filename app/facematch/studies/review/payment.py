@@ -12,7 +12,7 @@ from facematch.errors import UserError
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings
 from facematch.studies.access.audit import log
-from facematch.studies.review.findings import RETURNED, Case, Finding, sort_cases
+from facematch.studies.review.payment_findings import RETURNED, Case, Finding, sort_cases
 from facematch.studies.review.submissions import AWAITING_REVIEW, HANDED_IN, Submission, read_submissions
 from facematch.studies.study import Study, load_study
 

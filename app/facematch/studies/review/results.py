@@ -4,13 +4,13 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, false, select
+from sqlalchemy import Connection, select
 
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, parts, sittings
 from facematch.studies.library import Setup, load_setup
 from facematch.studies.review.standings import Referee
-from facematch.studies.study import Source, Study, Who, of_sittings
+from facematch.studies.study import PeopleFilter, Source, Study, of_sittings
 from facematch.studies.taking.summaries import ASKED_IF_ADULT
 from facematch.tasks.contract import Column, Scores
 from facematch.tasks.rules.exclusions import Verdict
@@ -69,10 +69,12 @@ class ResultReader(Cohort):
         self._referee = Referee(connection, study, source, now)
         self._controls = self._referee.controls(map(participants.c.id.in_, _batches(self.people)))
         self._setups = {setup.hash: setup for setup in study.setups}
-        taken = of_sittings(parts, study.has(source)).with_only_columns(parts.c.setup_hash).distinct()
-        for digest in sorted(set(connection.scalars(taken)) - self._setups.keys()):
+        earlier = of_sittings(parts, study.has(source), "setup_hash").where(
+            parts.c.setup_hash.not_in(list(self._setups))
+        )
+        for _, digest in connection.execute(earlier.order_by(parts.c.sitting_id, parts.c.number)):
             self._setups[digest] = load_setup(database, connection, digest)
-        notes = self._referee.judge(false(), self._controls).notes
+        notes = self._referee.notes(self._controls)
         super().__init__(study, source, list(self._setups.values()), self._referee.attached, notes)
 
     def read(self, people: Sequence[int] | None = None) -> Iterator[Result]:
@@ -82,7 +84,7 @@ class ResultReader(Cohort):
             results = self._load(participants.c.id.in_(batch))
             yield from sorted(results, key=lambda r: (places[r.sitting.participant_id], r.sitting.wave))
 
-    def _load(self, who: Who) -> list[Result]:
+    def _load(self, who: PeopleFilter) -> list[Result]:
         query = select(sittings, *participants.c["code", "group_name", "recruiter_id"]).join(participants)
         results = {row.id: Result(row) for row in self.connection.execute(query.where(who))}
         taken = of_sittings(parts, who, "setup_hash", "scores").order_by(parts.c.number)

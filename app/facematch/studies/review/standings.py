@@ -1,6 +1,6 @@
 """Every sitting's verdict, from the summaries alone. Exports and the console both take theirs from here."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,11 +9,11 @@ from sqlalchemy import Connection, func, select
 
 from facematch.store.database import AnyRow
 from facematch.store.schema import attached_scores, overrides, participants, sittings, summaries
-from facematch.studies.study import Source, Study, Who, of_sittings
+from facematch.studies.study import PeopleFilter, Source, Study, of_sittings
 from facematch.studies.taking.summaries import ASKED_IF_ADULT
 from facematch.tasks.forms.screening import ADULT_AGE
 from facematch.tasks.rules.exclusions import Verdict
-from facematch.tasks.rules.judging import Controls, Judged, Record, judge_waves
+from facematch.tasks.rules.judging import Controls, Record, WavesJudged, judge_waves
 
 
 @dataclass(slots=True)
@@ -70,15 +70,15 @@ class Referee:
         for wave, name in attached:
             self._collected.get(wave, set()).add(name)
 
-    def controls(self, batches: Iterable[Who]) -> Controls:
+    def controls(self, batches: Iterable[PeopleFilter]) -> Controls:
         """All that one person's verdict takes from the others."""
-        everyones: Controls = defaultdict(Counter)
+        everyones: dict[int, Counter[float]] = {wave: Counter() for wave in self._collected}
         for who in batches:
             for wave, totals in self._apply_rules(self._load(who), None).controls.items():
-                everyones[wave].update(totals)
+                everyones.setdefault(wave, Counter()).update(totals)
         return everyones
 
-    def judge(self, who: Who, controls: Controls | None = None) -> Standings:
+    def judge(self, who: PeopleFilter, controls: Controls | None = None) -> Standings:
         """Without `controls`, these people must be everyone."""
         found = self._load(who)
         judged = self._apply_rules(found, controls)
@@ -91,11 +91,15 @@ class Referee:
             _overrule(found[newest.sitting_id], newest)
         return Standings(list(found.values()), self.attached, judged.notes)
 
-    def _apply_rules(self, found: dict[int, Standing], controls: Controls | None) -> Judged:
+    def notes(self, controls: Controls) -> list[str]:
+        """How the rules stand, which takes nobody's rows once the controls are known."""
+        return self._apply_rules({}, controls).notes
+
+    def _apply_rules(self, found: dict[int, Standing], controls: Controls | None) -> WavesJudged:
         file = self._file
         return judge_waves(list(found.values()), file.rules, self._collected, file.exempt_groups, controls)
 
-    def _load(self, who: Who) -> dict[int, Standing]:
+    def _load(self, who: PeopleFilter) -> dict[int, Standing]:
         found = _summarised(self._connection, who, self._file.rules.idle_before(self._now))
         if self.attached:
             attached = self._connection.execute(of_sittings(attached_scores, who, "name", "value"))
@@ -109,7 +113,7 @@ class Referee:
         return found
 
 
-def _summarised(connection: Connection, who: Who, idle_before: float) -> dict[int, Standing]:
+def _summarised(connection: Connection, who: PeopleFilter, idle_before: float) -> dict[int, Standing]:
     query = (
         select(
             *sittings.c["id", "wave", "outcome", "seen_at", "ended_at", "withdrawn_at", "attention_errors"],

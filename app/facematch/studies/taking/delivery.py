@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from facematch.store.database import Database
 from facematch.store.schema import sittings
@@ -24,8 +24,8 @@ _TAKE_OVER = (
     update(sittings)
     .where(sittings.c.token == bindparam("of"), sittings.c.outcome.is_(None))
     .values(tab=sittings.c.tab + 1, seen_at=bindparam("now"))
-    .returning(sittings.c.tab)
 )
+_TAB = select(sittings.c.tab).where(sittings.c.token == bindparam("of"))
 
 
 class State(NamedTuple):
@@ -35,10 +35,16 @@ class State(NamedTuple):
 
 def open_tab(database: Database, token: str, now: float) -> State:
     """Make the caller the sitting's newest tab, which tells older ones to stop."""
-    tab = database.write_together(lambda connection: connection.scalar(_TAKE_OVER, {"of": token, "now": now}))
+
+    def take_over(connection: Connection) -> int | None:
+        connection.execute(_TAKE_OVER, {"of": token, "now": now})
+        tab: int | None = connection.scalar(_TAB, {"of": token})  # Not by RETURNING, which SQLite 3.34 lacks.
+        return tab
+
+    tab = database.write_together(take_over)
     state = current_state(database, token)
     # A still newer tab may have opened meanwhile, and the two must not share a number.
-    state.payload["tab"] = tab or state.sitting.tab
+    state.payload["tab"] = tab
     return state
 
 

@@ -34,7 +34,7 @@ class Record:
 Controls = Mapping[int, Counter[float]]  # the CFMT totals that set each wave's cut-off
 
 
-class Judged(NamedTuple):
+class WavesJudged(NamedTuple):
     verdicts: list[Verdict]
     notes: list[str]
     controls: Controls
@@ -46,7 +46,7 @@ def judge_waves(
     collected: Mapping[int, Collection[str]],
     exempt: Collection[str],
     controls: Controls | None = None,
-) -> Judged:
+) -> WavesJudged:
     """`collected` has each wave's columns; `exempt` names the groups spared the prosopagnosia screens.
 
     Where the records are only some people's, `controls` must be everyone's.
@@ -68,7 +68,7 @@ def judge_waves(
         for index, verdict in zip(by_wave[wave], judgement.verdicts, strict=True):
             verdicts[index] = verdict
         notes += [f"Wave {wave}: {note}" if len(collected) > 1 else note for note in judgement.notes]
-    return Judged(verdicts, notes, counted)
+    return WavesJudged(verdicts, notes, counted)
 
 
 def _rule_columns(available: Collection[str]) -> dict[str, str]:

@@ -4,8 +4,8 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
-from facematch.studies.review.findings import RETURNED
 from facematch.studies.review.payment import reconcile
+from facematch.studies.review.payment_findings import RETURNED
 from facematch.web.console.uploads import uploaded
 from facematch.web.context import database
 
