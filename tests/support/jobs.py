@@ -1,8 +1,12 @@
 """Jobs for `run_apart`, where another process can import them."""
 
+import itertools
 import os
 
 from facematch.errors import UserError
+from facematch.output.sheets import Sheet
+from facematch.output.workbook import xlsx_chunks
+from facematch.tasks.contract import Column
 
 
 def process_id(database):
@@ -16,3 +20,8 @@ def refuse(database):
 def die_midway(database):
     yield b"half"
     os._exit(1)
+
+
+def endless_workbook(database):
+    yield b"%d" % os.getpid()
+    yield from xlsx_chunks([Sheet("t", [Column("n", "integer", "", "")], zip(itertools.count()))])

@@ -26,7 +26,7 @@ def attach_images(draft: Draft, source: Source) -> dict[str, bytes]:
         draft.report(
             None,
             f"none of its {len(users)} images, such as {first}, is in {source.label}; "
-            "give the folder or zip that holds them (--images)",
+            "give the folder or zip that holds them as well (at the command line, as --images)",
         )
         return {}
 

@@ -15,21 +15,24 @@ _CUT = " [cut here; the CSV has all of it]"
 
 
 def xlsx_chunks(sheets: Iterable[Sheet]) -> Iterator[bytes]:
+    """Empty chunks come while it is built: they start the download, and let it be broken off."""
     from xlsxwriter import Workbook
 
-    yield b""  # A server then sends its headers, and the browser shows that the download has begun.
+    yield b""
     with TemporaryDirectory() as folder:
         path = Path(folder, "tables.xlsx")
-        with Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book:
-            # With a quote prefix, text stays text even when someone edits the cell.
-            bold, text = book.add_format({"bold": True}), book.add_format({"quote_prefix": True})
-            for sheet in sheets:
-                _add(book, sheet, bold, text)
+        # Not in a `with`, which would assemble the workbook even when the download has been given up.
+        book = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        # With a quote prefix, text stays text even when someone edits the cell.
+        bold, text = book.add_format({"bold": True}), book.add_format({"quote_prefix": True})
+        for sheet in sheets:
+            yield from _add(book, sheet, bold, text)
+        book.close()
         with path.open("rb") as file:
             yield from iter(lambda: file.read(1 << 16), b"")
 
 
-def _add(book: Any, sheet: Sheet, bold: object, text: object) -> None:
+def _add(book: Any, sheet: Sheet, bold: object, text: object) -> Iterator[bytes]:
     """A table too long for one worksheet goes on in "trials 2", "trials 3" and so on."""
     times = {at for at, column in enumerate(sheet.columns) if column.type == "time"}
     page = _new_page(book, sheet, sheet.name, bold)
@@ -37,6 +40,8 @@ def _add(book: Any, sheet: Sheet, bold: object, text: object) -> None:
     for index, row in enumerate(sheet.rows):
         if index and not index % MOST_ROWS:
             page = next(further)
+        if not index % 1000:
+            yield b""
         for at, value in enumerate(row):
             if value is not None and value != "":
                 shown = iso_time(float(value)) if at in times else value

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterable
@@ -47,6 +48,9 @@ def run_apart(database: Database, job: Job) -> Generator[bytes, None, None]:
 
 
 def _work(url: URL, folder: Path, user: str | None, job: Job, sender: Connection) -> None:
+    # Ctrl+C reaches this process too, but ending it is left to the server, which closes the pipe.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # Unwinds, so that temporary files are removed.
     collect_rarely()
     actor.set(user)
     with closing(Database(url, folder)) as database, suppress(BrokenPipeError):

@@ -26,7 +26,7 @@ class Attachment:
 
     @property
     def summary(self) -> str:
-        return f"Attached {_some(self.names)} to {self.matched:,} participants."
+        return f"Attached {_some(self.names)} to {self.matched:,} participant{'s' * (self.matched != 1)}."
 
     @property
     def notes(self) -> list[str]:
@@ -34,7 +34,7 @@ class Attachment:
         if self.unknown_ids:
             notes.append(f"{len(self.unknown_ids):,} ids matched nobody: {_some(self.unknown_ids)}")
         if self.without_scores:
-            notes.append(f"{self.without_scores:,} participants are not in the file.")
+            notes.append(f"Participants who are not in the file: {self.without_scores:,}.")
         return notes
 
 

@@ -15,12 +15,13 @@ from facematch.studies.study_file import read_study_file
 @contextmanager
 def uploaded(field: str) -> Iterator[list[Path]]:
     """Each under its own name, which messages quote and by whose ending a reader is chosen."""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as scratch:
+        (folder := Path(scratch, "uploads")).mkdir()  # Messages name it.
         paths = []
         for file in request.files.getlist(field):
             name = _safe_name(file.filename or "")
             if name.strip("."):
-                paths.append(Path(folder, name))
+                paths.append(folder / name)
                 file.save(paths[-1])
         if not paths:
             raise UserError("Choose a file first.")
