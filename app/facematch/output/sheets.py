@@ -27,7 +27,7 @@ class Sheet:
 
 
 def iso_time(seconds: float) -> str:
-    """From ready pieces, since `isoformat` would take a quarter of an export's time."""
+    """From ready pieces, since `isoformat` is slow enough to show in an export's time."""
     ms = 1000 * int(seconds) + round(seconds % 1 * 1e6) // 1000  # rounded as `datetime` does
     return f"{_iso_minute(ms // 60_000)}:{_TWO_DIGITS[ms // 1000 % 60]}.{_THREE_DIGITS[ms % 1000]}Z"
 
@@ -42,27 +42,23 @@ def inert(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _text_cell(text: str) -> str:
-    return text and _csv_line([inert(text)]).removesuffix("\r\n")
-
-
-def _number_cell(value: float | str) -> str:
-    """Text that strays into a column of numbers stays one cell of text."""
-    return _text_cell(value) if isinstance(value, str) else str(value)
+def _cell(value: float | str) -> str:
+    if not isinstance(value, str):
+        return str(value)
+    return value and _csv_line([inert(value)]).removesuffix("\r\n")
 
 
 _SPELLINGS: dict[str, Callable[[Any], str]] = {
-    "text": _text_cell,
     "time": iso_time,
     "boolean": {True: "true", False: "false"}.__getitem__,
 }
 
 
 def csv_chunks(sheet: Sheet) -> Iterator[str]:
-    """Most columns hold few distinct values. Spelling each once is three times as fast as `csv.writer`."""
-    spellings = [_SPELLINGS.get(column.type, _number_cell) for column in sheet.columns]
+    """Most columns hold few distinct values. Spelling each once is quicker than `csv.writer` is on rows."""
+    spellings = [_SPELLINGS.get(column.type, _cell) for column in sheet.columns]
     rows = iter(sheet.rows)
-    yield ",".join(_text_cell(column.name) for column in sheet.columns) + "\r\n"
+    yield ",".join(_cell(column.name) for column in sheet.columns) + "\r\n"
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         columns = map(_spelt, zip(*batch, strict=True), spellings)
         yield "\r\n".join(map(",".join, zip(*columns, strict=True))) + "\r\n"
