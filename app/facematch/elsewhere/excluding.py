@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from facematch.elsewhere.data_rows import data_rows
-from facematch.elsewhere.notes import some
 from facematch.elsewhere.people import People, Person
 from facematch.elsewhere.ranges import RULE_SCORES
 from facematch.elsewhere.request import Outcome, outcome
 from facematch.errors import UserError
 from facematch.materials import cells
 from facematch.materials.tables import Row, Table, column_key, read_table
+from facematch.phrases import some
 from facematch.tasks.contract import Column
 from facematch.tasks.rules.exclusions import CONTROL, Rules
 from facematch.tasks.rules.judging import Record, judge_waves

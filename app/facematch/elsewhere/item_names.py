@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from facematch.elsewhere.notes import some
 from facematch.errors import UserError
 from facematch.materials.tables import Columns, column_key
+from facematch.phrases import some
 from facematch.tasks.forms.scales import Scale
 
 FEWEST_ITEMS = 10  # more than a row of answers has distinct numbers

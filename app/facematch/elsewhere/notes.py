@@ -3,15 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from facematch.elsewhere.people import Person
+from facematch.phrases import some
 from facematch.tasks.contract import Value
-
-_MOST_NAMED = 8
-
-
-def some(names: Sequence[object]) -> str:
-    """A list short enough for a message."""
-    rest = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(map(str, names[:_MOST_NAMED])) + rest
 
 
 def without_total(scores: Mapping[Person, Sequence[Value]], lack: str) -> list[str]:

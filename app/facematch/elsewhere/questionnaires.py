@@ -7,11 +7,12 @@ from operator import itemgetter
 from facematch.elsewhere.coding import BAD, Coding
 from facematch.elsewhere.data_rows import is_qualtrics
 from facematch.elsewhere.item_names import QUANTISED, families, find_items, named_first, plain_name
-from facematch.elsewhere.notes import some, without_total
+from facematch.elsewhere.notes import without_total
 from facematch.elsewhere.people import People, Person
 from facematch.elsewhere.request import Outcome, Request, outcome
 from facematch.errors import UserError
 from facematch.materials.tables import Columns, Row, Table, column_key, read_table
+from facematch.phrases import some
 from facematch.tasks.contract import Value
 from facematch.tasks.forms.scales import Scale
 from facematch.tasks.items import Materials

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from facematch.elsewhere.data_rows import data_rows
-from facematch.elsewhere.notes import some
 from facematch.elsewhere.people import Person
 from facematch.errors import UserError
 from facematch.materials.tables import Row, Table, column_key
+from facematch.phrases import some
 from facematch.tasks.catalogue import Test
 from facematch.tasks.contract import Column, Value
 from facematch.tasks.items import Binning

@@ -1,12 +1,12 @@
 """Score eligibility and demographics from answers.csv."""
 
-from facematch.elsewhere.notes import some
 from facematch.elsewhere.people import People, Person
 from facematch.elsewhere.questionnaires import long_columns
 from facematch.elsewhere.request import Outcome, Request, outcome
 from facematch.errors import UserError
 from facematch.materials.cells import optional_text
 from facematch.materials.tables import read_table
+from facematch.phrases import some
 from facematch.tasks.contract import Response, Value
 from facematch.tasks.forms.form import Form
 from facematch.tasks.forms.screening import Eligibility

@@ -5,7 +5,6 @@ from typing import Any
 
 from facematch.elsewhere.completeness import OtherTestError, has_open_length, is_whole
 from facematch.elsewhere.gorilla_task import GorillaReader, is_gorilla_task
-from facematch.elsewhere.notes import some
 from facematch.elsewhere.people import Person
 from facematch.elsewhere.request import Outcome, Request, outcome
 from facematch.elsewhere.runs import Run, Runs
@@ -13,6 +12,7 @@ from facematch.elsewhere.stage_totals import has_stage_totals, score_stage_total
 from facematch.elsewhere.trial_table import TrialTableReader, is_trial_table
 from facematch.errors import UserError
 from facematch.materials.tables import read_table
+from facematch.phrases import some
 from facematch.tasks.contract import Task, Value
 from facematch.tasks.items import Materials
 from facematch.tasks.matching.ability import ABILITY_COLUMNS

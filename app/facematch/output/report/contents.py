@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from facematch.output.common_columns import caveats
 from facematch.output.report.data import ReportData
-from facematch.output.report.document import Document, Section, counted
+from facematch.output.report.document import Document, Section
 from facematch.output.report.sections import (
     classifications,
     consistency,
@@ -25,6 +25,7 @@ from facematch.output.report.sections import (
     thresholds,
 )
 from facematch.output.sheets import iso_time
+from facematch.phrases import counted
 from facematch.store.database import Database
 from facematch.studies.access.audit import log_now
 from facematch.studies.review.results import load_results

@@ -140,10 +140,6 @@ def p_value(p: float) -> str:
     return "p > .999" if p > 0.999 else f"p = {number(float(p), 3).lstrip('0')}"
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
-
-
 def listed(words: Iterable[str]) -> str:
     *first, last = list(words) or [""]
     return f"{', '.join(first)} and {last}" if first else last

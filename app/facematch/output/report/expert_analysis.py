@@ -6,16 +6,8 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from facematch.output.report import expert_figures as figures
-from facematch.output.report.document import (
-    Block,
-    Cell,
-    PValue,
-    Table,
-    attempt,
-    cells,
-    counted,
-    listed,
-)
+from facematch.output.report.document import Block, Cell, PValue, Table, attempt, cells, listed
+from facematch.phrases import counted
 from facematch.stats.estimates import Floats, TooLittleError, mean
 from facematch.stats.fusion import DRAWS, LARGEST_TEAM, Fusion, fuse, fuse_with_best
 from facematch.stats.groups import two_groups

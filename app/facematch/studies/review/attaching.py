@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import bindparam, delete, insert, select
 
 from facematch.elsewhere.attached import ScoreFile
-from facematch.elsewhere.notes import some
 from facematch.errors import ProblemsError, UserError
+from facematch.phrases import counted, some
 from facematch.store.database import Database
 from facematch.store.schema import attached_scores, participants, sittings
 from facematch.studies.access.audit import log
@@ -26,7 +26,7 @@ class Attachment:
 
     @property
     def summary(self) -> str:
-        return f"Attached {_some(self.names)} to {self.matched:,} participant{'s' * (self.matched != 1)}."
+        return f"Attached {_some(self.names)} to {counted(self.matched, 'participant')}."
 
     @property
     def notes(self) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import select, update
 
 from facematch.errors import UserError
+from facematch.phrases import counted
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings
 from facematch.studies.access.audit import log
@@ -44,7 +45,7 @@ def reconcile(database: Database, study_name: str, path: Path, wave: int | None 
 
     count, matched = len(submissions), sum(bool(case.submission and case.sitting) for case in cases)
     summary = (
-        f"Read {count:,} submission{'s' * (count != 1)}; {matched:,} matched a sitting"
+        f"Read {counted(count, 'submission')}; {matched:,} matched a sitting"
         f"{f' in wave {wave}' if study.file.later_waves else ''}."
         f"{' Is this the right file?' if count and not matched else ''}"
     )

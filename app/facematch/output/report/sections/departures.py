@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from facematch.output.report.data import ReportData
-from facematch.output.report.document import counted, listed
+from facematch.output.report.document import listed
 from facematch.output.report.sections.flow import REASON_WORDS
+from facematch.phrases import counted
 from facematch.studies.library import Setup
 from facematch.tasks.matching.pair_trial import PairTask
 from facematch.tasks.rules.exclusions import Rules

@@ -5,9 +5,10 @@ from importlib.metadata import version
 from itertools import groupby
 
 from facematch.output.report.data import ReportData
-from facematch.output.report.document import Block, Section, counted, listed
+from facematch.output.report.document import Block, Section, listed
 from facematch.output.report.sections.departures import departures
 from facematch.output.report.sections.flow import REASON_WORDS
+from facematch.phrases import counted
 from facematch.studies.library import Setup
 from facematch.tasks.matching.pair_trial import PairTask
 
