@@ -20,7 +20,7 @@
  * @typedef {Choice & Showing & {position: number, tab: number, interruptions?: number}} Answer
  * @typedef {{face_height_px: number, face_height_mm: number, smallest_face_px: number, calibrate: boolean,
  *   fullscreen: boolean, devices: string[]}} DisplaySettings
- * @typedef {{storage_key: string, code: string, anonymous: boolean, show_link: boolean, display: DisplaySettings,
+ * @typedef {{storage_key: string, code: string, most_unsent: number, show_link: boolean, display: DisplaySettings,
  *   text: {plain: Record<string, string>, html: Record<string, string>}}} Settings
  */
 export {};

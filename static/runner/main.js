@@ -31,7 +31,6 @@ async function main() {
   const { value: state } = await waitFor(call(`${address}/open`, "tab", {}), "loading");
   if (!state.refused) await new Sitting(address, state).run();
   else if (state.refused !== "unknown") throw new Error(`The sitting would not open: ${state.refused}`);
-  if (settings.anonymous) forget(settings.storage_key);
   for (const note of ["look", "scale", "tab"]) forget(`facematch:${note}:${address}`);
   location.replace(`${address}?done`);
 }

@@ -64,7 +64,7 @@ memory <- function(rows) {
     total = sum(correct),
     percent = 100 * sum(correct) / nrow(tests),
     subtotal = sum(correct[1:3]),
-    study_interruptions = sum(as.numeric(rows$interruptions[rows$kind == "study"])),
+    study_interruptions = sum(as.numeric(rows$interruptions[rows$kind == "study"]), na.rm = TRUE),
     setNames(correct, paste0(stages, "_correct"))
   )
 }

@@ -80,7 +80,7 @@ def memory(rows):
         "total": len(stages),
         "percent": 100 * len(stages) / len(tests),
         "subtotal": len(stages) - stages.count("hard"),
-        "study_interruptions": sum(int(r["interruptions"]) for r in rows if r["kind"] == "study"),
+        "study_interruptions": sum(int(r["interruptions"] or 0) for r in rows if r["kind"] == "study"),
         **{f"{stage}_correct": stages.count(stage) for stage in STAGES},
     }
 

@@ -148,9 +148,9 @@ def show(name: str, version: int | None) -> None:
 @study.command()
 def text() -> None:
     """Print every string that participants see, to translate or reword."""
-    from facematch.studies.text import DEFAULTS_FILE
+    from facematch.studies.text import default_toml
 
-    click.echo(b"[text]\n" + DEFAULTS_FILE.read_bytes(), nl=False)
+    click.echo(f"[text]\n{default_toml()}".encode(), nl=False)
 
 
 def _print_links(saved: "Study") -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, cast
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, case, select
 
 from facematch.output.common_columns import PROVENANCE, WHO, provenance, who
 from facematch.output.sheets import Sheet
@@ -46,15 +46,33 @@ _STORED = [
         "The browser's account: the whole frames it scheduled. Blank if cut short.",
     ),
     Column(
-        "interruptions", "integer", "", "Showings cut short by a hidden tab, a reload or a change of device."
+        "interruptions",
+        "integer",
+        "",
+        "Showings cut short by a hidden tab, a reload or a change of browser. 0 is a certain first look; "
+        "blank is a trial that another browser may have shown too.",
     ),
     Column("frame_ms", "number", "ms", "The screen's measured time between frames."),
-    Column("face_height_px", "integer", "CSS px", "The pictures' height on screen."),
+    Column(
+        "face_height_px", "integer", "CSS px", "The pictures' height on screen; the least, if it changed."
+    ),
     Column("face_height_mm", "number", "mm", "The pictures' height, where the screen was calibrated."),
     Column("saved_at", "time", "UTC", "When the server stored the answer."),
+    Column(
+        "longest_stall_ms",
+        "number",
+        "ms",
+        "The longest that the page was blocked during a timed display, which may have been that much off.",
+    ),
+    Column("resizes", "integer", "", "Changes of the window's size, or of full screen, during the trial."),
 ]
+_DERIVED = {
+    "interruptions": case(
+        (responses.c.may_be_seen & (responses.c.interruptions == 0), None), else_=responses.c.interruptions
+    )
+}
 _ANSWERED = (
-    select(trials.c.item, *(responses.c[column.name] for column in _STORED))
+    select(trials.c.item, *(_DERIVED.get(column.name, responses.c[column.name]) for column in _STORED))
     .join(
         responses,
         (responses.c.sitting_id == trials.c.sitting_id) & (responses.c.position == trials.c.position),

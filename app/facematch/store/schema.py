@@ -3,6 +3,8 @@
 Times are seconds since 1970, UTC. Rows of trials, responses and events are never changed.
 """
 
+from typing import Any
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -32,6 +34,10 @@ metadata = MetaData(
 def _sitting_id(primary_key: bool) -> Column[int]:
     owner = ForeignKey("sittings.id", ondelete="CASCADE")
     return Column("sitting_id", owner, primary_key=primary_key, nullable=False)
+
+
+def _zero_at_first(name: str, kind: type[Integer | Double[float]]) -> Column[Any]:
+    return Column(name, kind, nullable=False, server_default="0")
 
 
 images = Table(
@@ -69,6 +75,7 @@ studies = Table(
     Column("is_open", Boolean, nullable=False),
     Column("refusals", Integer, nullable=False),
     Column("secret", Text, nullable=False),
+    _zero_at_first("previews_revoked", Integer),  # how often; each time gives a new preview link
     sqlite_autoincrement=True,
 )
 
@@ -80,6 +87,7 @@ study_versions = Table(
     Column("toml", Text, nullable=False),
     Column("design", JSON, nullable=False),  # for each wave, its setups' hashes
     Column("saved_at", Double, nullable=False),
+    Column("saved_by", Text),  # the console's user; null from the command line
 )
 
 participants = Table(
@@ -108,13 +116,20 @@ sittings = Table(
     Column("recruiter_params", JSON, nullable=False),
     Column("device", JSON, nullable=False),
     Column("started_at", Double, nullable=False),
-    Column("seen_at", Double, nullable=False),
+    Column("seen_at", Double, nullable=False),  # of the latest answer, or else of consent
+    _zero_at_first("clock_set_back_s", Double),  # how far the server's clock was seen to go back
+    Column("origin", Text),  # shared by unanswered sittings from one network; see taking/quotas.py
     Column("tab", Integer, nullable=False),  # the number of the newest tab to open it
+    Column("browser", Text),  # a random id that the newest tab's browser made for this sitting
+    _zero_at_first("first_tab", Integer),  # that browser's first; lower numbers are other browsers'
+    _zero_at_first("seen_until", Integer),  # another browser may have shown trials before this position
     Column("withdrawn_at", Double),
+    Column("returned_at", Double),  # when its submission was first found to be returned
     Column("planned", Integer, nullable=False),
     # From here on, derived from the responses in the transaction that stores them.
     Column("answered", Integer, nullable=False),
     Column("attention_errors", Integer),
+    _zero_at_first("displays_s", Double),  # the time that its finished tests' displays must have taken
     Column("outcome", Text),
     Column("ended_at", Double),
     UniqueConstraint("participant_id", "wave"),
@@ -168,7 +183,10 @@ responses = Table(
     Column("frame_ms", Double),
     Column("face_height_px", Integer),
     Column("face_height_mm", Double),
+    Column("longest_stall_ms", Double),
+    Column("resizes", Integer),
     Column("interruptions", Integer, nullable=False),
+    Column("may_be_seen", Boolean),  # in another browser too
     Column("tab", Integer, nullable=False),
     Column("saved_at", Double, nullable=False),
     sqlite_with_rowid=False,

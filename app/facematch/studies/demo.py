@@ -5,7 +5,7 @@ from facematch.builder.demo_sets import demo_aq50, demo_matching, demo_memory, d
 from facematch.materials.orl import demo_pairs
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
-from facematch.studies.access.accounts import add_user, list_users, one_time_link
+from facematch.studies.access.accounts import DEMO_USER, add_user, list_users, one_time_link
 from facematch.studies.access.membership import add_member, all_names, names_of
 from facematch.studies.design.editing import save_study, set_open
 from facematch.studies.library import import_materials
@@ -25,7 +25,6 @@ _MATERIALS = {
     "demo-recognition": demo_recognition,
     "demo-proficiency": demo_proficiency,
 }
-DEMO_USER = "demo"
 _SIMULATED = 40
 
 
@@ -33,9 +32,11 @@ def demo_console_link(database: Database, demos: list[Study]) -> str:
     """The demo's user has no password, so this one-time path is the only way in."""
     if DEMO_USER not in list_users(database):
         add_user(database, DEMO_USER, None)
-    for name in {study.name for study in demos} - names_of(database, "study", DEMO_USER):
+    with database.read() as connection:
+        studies, sets = (names_of(connection, kind, DEMO_USER) for kind in ("study", "materials"))
+    for name in {study.name for study in demos} - studies:
         add_member(database, "study", name, DEMO_USER)
-    for name in set(_MATERIALS) - names_of(database, "materials", DEMO_USER):
+    for name in set(_MATERIALS) - sets:
         add_member(database, "materials", name, DEMO_USER)
     return one_time_link(database, DEMO_USER)
 

@@ -47,6 +47,7 @@ class Study:
     is_open: bool
     refusals: int
     secret: str
+    previews_revoked: int
     version: Version
 
     @property
@@ -79,12 +80,16 @@ class Study:
         """An unguessable string that is always the same for this study and purpose."""
         return hmac.new(self.secret.encode(), purpose.encode(), "sha256").hexdigest()[:32]
 
+    @property
+    def preview_key(self) -> str:
+        return self.key(f"preview/{self.previews_revoked}" if self.previews_revoked else "preview")
+
     def link(self, wave: int = 1, group: str = CONTROL, preview: bool = False) -> str:
         """The path to give out, below the server's public address."""
         query = [
             *([f"wave={wave}"] if wave > 1 else []),
             *([f"group={self.key(f'group/{group}')}"] if group != CONTROL else []),
-            f"preview={self.key('preview')}" if preview else self.recruiter.link_query,
+            f"preview={self.preview_key}" if preview else self.recruiter.link_query,
         ]
         return f"/s/{self.name}?{'&'.join(filter(None, query))}".rstrip("?")
 
@@ -136,7 +141,7 @@ def load_version(database: Database, connection: Connection, study_id: int, numb
 
 def _study(database: Database, connection: Connection, row: AnyRow) -> Study:
     version = load_version(database, connection, row.id, row.version)
-    return Study(row.id, row.name, row.is_open, row.refusals, row.secret, version)
+    return Study(row.id, row.name, row.is_open, row.refusals, row.secret, row.previews_revoked, version)
 
 
 def all_studies(database: Database, connection: Connection) -> list[Study]:

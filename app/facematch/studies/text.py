@@ -12,16 +12,29 @@ from markupsafe import Markup
 
 from facematch.paths import SHIPPED
 
-DEFAULTS_FILE = SHIPPED / "templates" / "participant-text.toml"
+_FOLDER = SHIPPED / "templates" / "text"
+_FROZEN_FILE = _FOLDER / "trials.toml"
+_FILES = (_FOLDER / "pages.toml", _FOLDER / "instructions.toml", _FROZEN_FILE)
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 # No HTML, so a study's text stays text; no images, which would be requests to third parties.
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
+def default_toml() -> str:
+    """Return every built-in string as TOML, with the comments that group them."""
+    return "\n".join(file.read_text("utf-8") for file in _FILES)
+
+
 @cache
 def default_text() -> dict[str, str]:
-    return tomllib.loads(DEFAULTS_FILE.read_text("utf-8"))
+    return tomllib.loads(default_toml())
+
+
+@cache
+def frozen_keys() -> tuple[str, ...]:
+    """Return the keys of the strings that give a stored answer its meaning."""
+    return tuple(tomllib.loads(_FROZEN_FILE.read_text("utf-8")))
 
 
 @lru_cache(1024)  # Everyone who arrives is shown the same texts.

@@ -62,3 +62,8 @@ class Screen:
         if rating is None or not slider.low <= rating <= slider.high:
             return f"the rating must be from {slider.low} to {slider.high}"
         return None
+
+
+def is_revisable(screen: object) -> bool:
+    """Tell whether a task's screen, which may be a question, is a trial whose answer can be changed."""
+    return isinstance(screen, Screen) and screen.control.revisable

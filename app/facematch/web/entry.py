@@ -18,6 +18,7 @@ from facematch.studies.taking.arrival import (
     welcome,
 )
 from facematch.studies.taking.consent import Consent, Device, count_refusal, start_sitting
+from facematch.studies.taking.device_check import device_requirements
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
 from facematch.web.throttle import throttle
@@ -54,7 +55,14 @@ def link(name: str) -> ResponseReturnValue:
         return redirect(url_for("runner.sitting_page", name=name, token=token), 303)
     nonce = secrets.token_urlsafe(24)
     key = "" if arrival.recruiter_id else _storage_key(arrival)
-    return page("consent", arrival.study, arrival.source, nonce=nonce, storage_key=key)
+    return page(
+        "consent",
+        arrival.study,
+        arrival.source,
+        nonce=nonce,
+        storage_key=key,
+        requirements=device_requirements(database(), arrival),
+    )
 
 
 @blueprint.post("", strict_slashes=False)

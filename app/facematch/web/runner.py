@@ -10,16 +10,16 @@ from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 
 from facematch.studies.recruiters import normal_id
 from facematch.studies.study_file import explain
-from facematch.studies.taking.delivery import State, current_state, image_bundle, open_tab
+from facematch.studies.taking.delivery import Opening, State, current_state, image_bundle, open_tab
 from facematch.studies.taking.ending import describe_ending
 from facematch.studies.taking.events import event_parser, report
-from facematch.studies.taking.recording import LONGEST_RESPONSE, Answer, RefusedError, record
+from facematch.studies.taking.recording import LONGEST_RESPONSE, MOST_UNSENT, Answer, RefusedError, record
 from facematch.studies.taking.sitting import get_sitting
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
 
 _PIECES_AT_ONCE = 40
-_STATUS = {"unknown": 404, "invalid": 422, "gap": 409, "answered": 409}
+_STATUS = {"unknown": 404, "withdrawn": 410, "invalid": 422, "stale": 409, "gap": 409, "answered": 409}
 
 blueprint = Blueprint("runner", __name__, url_prefix="/s/<name>/<token>")
 
@@ -47,10 +47,12 @@ def sitting_page(name: str, token: str) -> ResponseReturnValue:
         ending = describe_ending(database(), sitting, "done" in request.args, time.time())
         values = {"sitting": sitting, "ending": ending, "storage_key": key}
         return exit_page(study, sitting.source, sitting.outcome, sitting.exit(), **values)
+    if sitting.withdrawn_at is not None:
+        return page("notice", study, sitting.source, reason="withdrawn")
     settings = {
         "storage_key": key,
         "code": sitting.participant,
-        "anonymous": recruiter_id is None,
+        "most_unsent": MOST_UNSENT,
         "show_link": study.file.recruiter.kind != "lab",
         "display": study.file.display.model_dump(),
         "text": study.version.text.for_browser,
@@ -60,7 +62,7 @@ def sitting_page(name: str, token: str) -> ResponseReturnValue:
 
 @blueprint.post("/open")
 def open_sitting(name: str, token: str) -> dict[str, Any]:
-    return _rendered(open_tab(database(), token, time.time()))
+    return _rendered(open_tab(database(), token, Opening.model_validate_json(_body() or "{}").browser))
 
 
 @blueprint.get("/state")
@@ -104,8 +106,8 @@ def save_answer(name: str, token: str) -> Response:
 
 @blueprint.post("/events")
 def save_event(name: str, token: str) -> dict[str, Any]:
-    report(database(), token, event_parser.validate_json(_body()), time.time())
-    return {"reported": True}
+    tab = report(database(), token, event_parser.validate_json(_body()), time.time())
+    return {"reported": True, "tab": tab}
 
 
 @blueprint.errorhandler(RefusedError)

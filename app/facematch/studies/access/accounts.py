@@ -11,14 +11,16 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from facematch.errors import UserError
 from facematch.store.database import Database, insert_missing
-from facematch.store.schema import logins, server_secrets, sign_in_attempts, users
+from facematch.store.schema import audit_log, logins, server_secrets, sign_in_attempts, users
 from facematch.studies.access.audit import log
-from facematch.studies.access.membership import grant_everything
+from facematch.studies.access.membership import grant_everything, names_of, revoke_previews
 
+DEMO_USER = "demo"
 SHORTEST_PASSWORD = 10
 LOGIN_S = 12 * 3600
 LINK_S = 24 * 3600
 MOST_FAILURES, FAILURE_WINDOW_S = 10, 15 * 60
+_REMOVED = "removed the account"
 
 
 class ThrottledError(UserError):
@@ -46,20 +48,27 @@ def list_users(database: Database) -> list[str]:
 
 
 def add_user(database: Database, name: str, password: str | None) -> str:
-    """Until someone has a password, a new user becomes a member of all that the command line has made."""
+    """Create an account. The first ever with a password joins all that the command line has made."""
     name = name.strip().lower()
     if not re.fullmatch(r"[\w.@+-]{1,100}", name):
         raise UserError("A user's name holds only letters, digits and . @ + - _")
     password_hash = None if password is None else _hashed(password)
     with database.write() as connection:
-        everyone = connection.execute(select(users)).all()
-        if any(user.name == name for user in everyone):
+        if connection.scalar(select(users.c.name).where(users.c.name == name)):
             raise UserError(f"There is a user called {name} already.")
+        is_first = password_hash is not None and not _has_had_accounts(connection)
         connection.execute(insert(users), {"name": name, "password_hash": password_hash})
-        if not any(user.password_hash for user in everyone):
+        if is_first:
             grant_everything(connection, name)
         log(connection, "user", name, "created the account")
     return name
+
+
+def _has_had_accounts(connection: Connection) -> bool:
+    """Tell whether anyone but the demo's user has, or once had, an account."""
+    removed = select(audit_log.c.id).where(audit_log.c.action == _REMOVED, audit_log.c.name != DEMO_USER)
+    present = select(users.c.name).where(users.c.password_hash.is_not(None))
+    return any(connection.execute(query.limit(1)).first() for query in (present, removed))
 
 
 def _existing(connection: Connection, name: str) -> str:
@@ -72,8 +81,10 @@ def _existing(connection: Connection, name: str) -> str:
 def remove_user(database: Database, name: str) -> None:
     with database.write() as connection:
         name = _existing(connection, name)
+        for study in names_of(connection, "study", name):
+            revoke_previews(connection, study)
         connection.execute(delete(users).where(users.c.name == name))
-        log(connection, "user", name, "removed the account")
+        log(connection, "user", name, _REMOVED)
 
 
 def set_password(database: Database, name: str, password: str) -> str:

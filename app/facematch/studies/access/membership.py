@@ -1,13 +1,14 @@
 """Who may see each study and set of materials in the console."""
 
+import secrets
 from collections.abc import Iterable
 from typing import Literal
 
-from sqlalchemy import Column, Connection, delete, select
+from sqlalchemy import Column, Connection, Text, delete, func, select, update
 
 from facematch.errors import UserError
 from facematch.store.database import Database, insert_missing
-from facematch.store.schema import materials, members, studies, users
+from facematch.store.schema import materials, members, participants, sittings, studies, users
 from facematch.studies.access.audit import actor, log
 
 Owned = Literal["study", "materials"]
@@ -23,15 +24,15 @@ def all_names(connection: Connection, kind: Owned) -> set[str]:
     return set(connection.scalars(select(_NAMES[kind])))
 
 
-def names_of(database: Database, kind: Owned, user: str | None) -> set[str]:
+def names_of(connection: Connection, kind: Owned, user: str | None) -> set[str]:
     theirs = select(members.c.name).where(members.c.kind == kind, members.c.user_name == user)
-    with database.read() as connection:
-        return set(connection.scalars(theirs))
+    return set(connection.scalars(theirs))
 
 
 def visible_names(database: Database, kind: Owned) -> set[str]:
     """What the signed-in user may see."""
-    return names_of(database, kind, actor.get())
+    with database.read() as connection:
+        return names_of(connection, kind, actor.get())
 
 
 def _members(connection: Connection, kind: Owned, name: str) -> list[str]:
@@ -82,4 +83,17 @@ def remove_member(database: Database, kind: Owned, name: str, user: str) -> None
             raise UserError("Only a member can be removed, and never the last one.")
         theirs = (members.c.kind == kind) & (members.c.name == name) & (members.c.user_name == user)
         connection.execute(delete(members).where(theirs))
+        if kind == "study":
+            revoke_previews(connection, name)
         log(connection, kind, name, f"removed the member {user}")
+
+
+def revoke_previews(connection: Connection, study: str) -> None:
+    """End a study's preview link and its try-outs' own addresses, all of which lead to completion codes."""
+    this_study = studies.c.name == study
+    connection.execute(
+        update(studies).where(this_study).values(previews_revoked=studies.c.previews_revoked + 1)
+    )
+    try_outs = select(participants.c.id).join(studies).where(this_study, participants.c.source != "live")
+    renewed = func.substr(sittings.c.token, 1, 32, type_=Text) + secrets.token_hex(8)
+    connection.execute(update(sittings).where(sittings.c.participant_id.in_(try_outs)).values(token=renewed))

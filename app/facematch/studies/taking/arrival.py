@@ -73,7 +73,7 @@ def read_link(study: Study, query: Mapping[str, str]) -> Arrival:
     if (
         wave not in map(str, study.file.wave_numbers)
         or ("group" in query and not groups)
-        or ("preview" in query and not same_secret(query["preview"], study.key("preview")))
+        or ("preview" in query and not same_secret(query["preview"], study.preview_key))
     ):
         raise TurnedAwayError("bad_link")
     params = {name: value for name, value in study.recruiter.read(query).items() if _usable(value)}

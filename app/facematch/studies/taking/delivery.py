@@ -5,13 +5,21 @@ from dataclasses import asdict
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
+from pydantic import Field
 from sqlalchemy import Connection, bindparam, select, update
 
 from facematch.store.database import Database
 from facematch.store.schema import sittings
 from facematch.studies.library import Setup, load_images, load_setup
 from facematch.studies.taking.events import known_looks, open_revisions
-from facematch.studies.taking.recording import LAST_POSITION, SITTING_WITH_TRIALS, RefusedError
+from facematch.studies.taking.recording import (
+    LAST_POSITION,
+    MOST_UNSENT,
+    SITTING_WITH_TRIALS,
+    Payload,
+    RefusedError,
+    require_active,
+)
 from facematch.studies.taking.sitting import Ahead, Sitting, load_sitting, look_ahead
 from facematch.studies.text import markdown
 from facematch.tasks.forms.form import Form
@@ -20,12 +28,12 @@ from facematch.tasks.questions import Question
 LARGEST_BUNDLE = 64  # trials
 KEPT_IMAGES = 1000  # in memory, since everyone who arrives asks for the same ones
 
-_TAKE_OVER = (
-    update(sittings)
-    .where(sittings.c.token == bindparam("of"), sittings.c.outcome.is_(None))
-    .values(tab=sittings.c.tab + 1, seen_at=bindparam("now"))
-)
-_TAB = select(sittings.c.tab).where(sittings.c.token == bindparam("of"))
+_BY_TOKEN = select(sittings).where(sittings.c.token == bindparam("token")).with_for_update(key_share=True)
+_UPDATE_SITTING = update(sittings).where(sittings.c.id == bindparam("sitting"))
+
+
+class Opening(Payload):
+    browser: str = Field("", pattern=r"^[\w.-]{0,64}$")  # the same in each of one browser's tabs
 
 
 class State(NamedTuple):
@@ -33,12 +41,19 @@ class State(NamedTuple):
     payload: dict[str, Any]  # as JSON, but for the part's questions, which the caller renders
 
 
-def open_tab(database: Database, token: str, now: float) -> State:
+def open_tab(database: Database, token: str, browser: str) -> State:
     """Make the caller the sitting's newest tab, which tells older ones to stop."""
 
-    def take_over(connection: Connection) -> int | None:
-        connection.execute(_TAKE_OVER, {"of": token, "now": now})
-        tab: int | None = connection.scalar(_TAB, {"of": token})  # Not by RETURNING, which SQLite 3.34 lacks.
+    def take_over(connection: Connection) -> int:
+        sitting = require_active(connection.execute(_BY_TOKEN, {"token": token}).first())
+        if sitting.outcome:
+            return int(sitting.tab)
+        tab = int(sitting.tab) + 1
+        changes = {"sitting": sitting.id, "tab": tab, "browser": browser}
+        if sitting.tab and not (browser and browser == sitting.browser):
+            # The other browser may have run on without a connection, or may still be showing a trial.
+            changes |= {"first_tab": tab, "seen_until": min(sitting.planned, sitting.answered + MOST_UNSENT)}
+        connection.execute(_UPDATE_SITTING, changes)
         return tab
 
     tab = database.write_together(take_over)
@@ -51,6 +66,7 @@ def open_tab(database: Database, token: str, now: float) -> State:
 def current_state(database: Database, token: str) -> State:
     with database.read() as connection:
         sitting = load_sitting(database, connection, token)
+        require_active(sitting)
         ahead = look_ahead(database, connection, sitting)
         payload = {
             "tab": sitting.tab,
@@ -118,9 +134,8 @@ def image_bundle(database: Database, token: str, first: int, count: int) -> list
     }
     with database.read() as connection:
         rows = connection.execute(SITTING_WITH_TRIALS, wanted).all()
-        if not rows:
-            raise RefusedError("unknown", "there is no such sitting")
-        answered, planned = rows[0].answered, rows[0].planned
+        sitting = require_active(rows[0] if rows else None)
+        answered, planned = sitting.answered, sitting.planned
         if first < answered or answered == planned:
             raise RefusedError("answered", "those trials are over", answered)
         if not 0 < count <= LARGEST_BUNDLE or first + count > planned:

@@ -1,31 +1,39 @@
 """What a browser reports besides answers."""
 
+import json
 from operator import itemgetter
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Text, bindparam, cast, func, insert, select
 
-from facematch.store.database import Database
-from facematch.store.schema import events, sittings
-from facematch.studies.taking.recording import Milliseconds, Payload, Position, RefusedError
-from facematch.studies.taking.sitting import Sitting, load_sitting
+from facematch.store.database import AnyRow, Database
+from facematch.store.schema import events
+from facematch.studies.library import load_setup
+from facematch.studies.taking.recording import (
+    Payload,
+    Position,
+    RefusedError,
+    Showing,
+    Tab,
+    lock_trials,
+    note_answer,
+)
+from facematch.studies.taking.sitting import Sitting
+from facematch.tasks.screens import is_revisable
 
-MOST_EVENTS = {"look": 10_000, "revision": 10_000, "set_aside": 2000, "error": 100}  # for one sitting
+MOST_CHARACTERS = 1_000_000  # that one sitting may store, as JSON, in each kind of report
+_ROW_CHARACTERS = 50  # counted for each report, however short
 Note = Annotated[str, Field(max_length=12_000, pattern=r"^[^\x00]*$")]
 
 
-class Look(Payload):
+class Look(Showing):
     """How much of a timed display has been seen, for a browser that cannot keep that itself."""
 
     kind: Literal["look"]
     position: Position
     starts: int = Field(ge=0, le=1000)
     finished: bool
-    exposure_ms: Milliseconds = None
-    frame_ms: Milliseconds = None
-    face_height_px: int | None = Field(None, ge=0, le=100_000)
-    face_height_mm: float | None = Field(None, ge=0, le=100_000)
 
 
 class SetAside(Payload):
@@ -44,6 +52,7 @@ class Revision(Payload):
     position: Position
     rating: int = Field(ge=-100, le=100)
     made_at_ms: int = Field(ge=0, le=10**14)  # by the browser's clock
+    tab: Tab = 0
 
 
 class BrowserError(Payload):
@@ -56,7 +65,9 @@ Event = Look | Revision | SetAside | BrowserError
 event_parser: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
 _ALIKE = (events.c.sitting_id == bindparam("sitting")) & (events.c.kind == bindparam("kind"))
-_COUNT = select(func.count()).where(_ALIKE)
+_STORED_CHARACTERS = select(
+    func.coalesce(func.sum(func.length(cast(events.c.detail, Text)) + _ROW_CHARACTERS), 0)
+).where(_ALIKE)
 _LATEST_AT = (
     select(events.c.detail)
     .where(_ALIKE, events.c.position.is_not_distinct_from(bindparam("position")))
@@ -70,22 +81,34 @@ _UNANSWERED = (
 )
 
 
-def report(database: Database, token: str, event: Event, now: float) -> None:
+def report(database: Database, token: str, event: Event, now: float) -> int:
+    """Store a report, once. Returns the number of the sitting's newest tab."""
     detail = event.model_dump(exclude={"kind", "position"})
 
-    def store(connection: Connection) -> None:
-        sitting = load_sitting(database, connection, token)
+    def store(connection: Connection) -> int:
+        [sitting] = lock_trials(connection, token, event.position or 0, event.position or 0)
         alike = {"sitting": sitting.id, "kind": event.kind}
         if connection.scalar(_LATEST_AT, {**alike, "position": event.position}) == detail:
-            return
-        if connection.execute(_COUNT, alike).scalar_one() >= MOST_EVENTS[event.kind]:
+            return int(sitting.tab)
+        if (
+            connection.execute(_STORED_CHARACTERS, alike).scalar_one() + len(json.dumps(detail))
+            > MOST_CHARACTERS
+        ):
             raise RefusedError("invalid", "this sitting has sent too many reports")
+        if event.kind == "revision" and _is_open_to_revision(database, connection, sitting, event.position):
+            note_answer(connection, sitting, now)
         row = {"sitting_id": sitting.id, "kind": event.kind, "position": event.position, "saved_at": now}
         connection.execute(insert(events), {**row, "detail": detail})
-        if event.kind == "revision":
-            connection.execute(update(sittings).where(sittings.c.id == sitting.id).values(seen_at=now))
+        return int(sitting.tab)
 
-    database.write_together(store)
+    return database.write_together(store)
+
+
+def _is_open_to_revision(database: Database, connection: Connection, trial: AnyRow, position: int) -> bool:
+    if not trial.answered <= position < trial.planned:
+        return False
+    task = load_setup(database, connection, trial.setup_hash).task
+    return is_revisable(task.screen(task.items[trial.item]))
 
 
 def known_looks(connection: Connection, sitting: Sitting) -> list[dict[str, Any]]:
@@ -95,8 +118,8 @@ def known_looks(connection: Connection, sitting: Sitting) -> list[dict[str, Any]
 
 
 def open_revisions(connection: Connection, sitting: Sitting) -> list[dict[str, Any]]:
-    """The ratings of a test that is not yet submitted, oldest first."""
-    return _unanswered(connection, sitting, "revision")
+    """The ratings of a test that is not yet submitted. Later ones win, and an older tab's come first."""
+    return sorted(_unanswered(connection, sitting, "revision"), key=lambda made: made.get("tab", 0))
 
 
 def _unanswered(connection: Connection, sitting: Sitting, kind: str) -> list[dict[str, Any]]:

@@ -38,6 +38,7 @@ class Sitting:
     answered: int
     outcome: Literal["finished", "screened_out"] | None
     ended_at: float | None
+    withdrawn_at: float | None
 
     def exit(self) -> Exit:
         """Empty until the stored responses have ended the sitting."""
@@ -76,6 +77,7 @@ def load_sitting(database: Database, connection: Connection, token: str) -> Sitt
         row.answered,
         row.outcome,
         row.ended_at,
+        row.withdrawn_at,
     )
 
 
