@@ -1,5 +1,7 @@
 import os
 import shutil
+import time
+from datetime import timedelta
 
 import pytest
 from hypothesis import settings
@@ -63,6 +65,17 @@ def any_lab(request, tmp_path):
 def sqlite_lab(tmp_path):
     """For tests of SQLite itself."""
     yield from open_lab(database_url(tmp_path), tmp_path)
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """`wait(days=1)` moves this process's clock, by whatever `timedelta` takes."""
+
+    def move_clock(**interval):
+        then = time.time() + timedelta(**interval).total_seconds()
+        monkeypatch.setattr(time, "time", lambda: then)
+
+    return move_clock
 
 
 @pytest.fixture

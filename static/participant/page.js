@@ -2,23 +2,57 @@
 
 import { find } from "../runner/dom.js";
 import { sendLeftovers } from "../runner/outbox.js";
-import { keep, recall } from "../runner/storage.js";
+import { forget, recall } from "../runner/storage.js";
 
-sendLeftovers();
-
-const offer = /** @type {HTMLElement | null} */ (document.querySelector("[data-remembered]"));
-const address = offer && recall(offer.dataset.remembered ?? "");
-const screenedOutAt = offer && recall(`${offer.dataset.remembered}:screened`);
-if (screenedOutAt) location.replace(screenedOutAt);
-if (offer && address) {
-  find("a", offer).setAttribute("href", address);
-  offer.hidden = false;
-  if ("atOnce" in offer.dataset) location.replace(address);
+/**
+ * Lead back to the sitting that this browser began for this link. Where a new one could start instead,
+ * an unfinished one is only offered, since the browser may be in other hands now.
+ * @param {HTMLElement} notice
+ */
+async function leadBack(notice) {
+  const key = notice.dataset.remembered ?? "";
+  const address = recall(key);
+  if (!address) return;
+  const state = await fetch(`${address}/state`)
+    .then((reply) => reply.json())
+    .catch(() => ({}));
+  const isOver = state.part === null || state.refused === "withdrawn";
+  const isOffer = "offer" in notice.dataset;
+  if (state.refused === "unknown" || (isOffer && isOver && "mayRetake" in notice.dataset)) return;
+  if (isOver || !isOffer) return location.replace(address);
+  find("a", notice).setAttribute("href", address);
+  notice.hidden = false;
 }
 
-// With no id to know them by, only this browser can keep someone from trying other answers.
-const screened = /** @type {HTMLElement | null} */ (document.querySelector("[data-screened]"));
-if (screened) keep(`${screened.dataset.screened}:screened`, location.pathname);
+/**
+ * Spare someone their participant code, by showing that this browser holds one of their sittings.
+ * @param {HTMLElement} form
+ */
+function proveByEarlierSitting(form) {
+  const address = (form.dataset.earlier ?? "").split(" ").map(recall).find(Boolean);
+  if (!address) return;
+  const link = new URL(location.href);
+  link.searchParams.set("earlier", address.split("/").at(-1));
+  location.replace(link);
+}
+
+sendLeftovers();
+for (const notice of document.querySelectorAll("p[data-remembered]"))
+  leadBack(/** @type {HTMLElement} */ (notice));
+for (const form of document.forms) if (form.dataset.earlier) proveByEarlierSitting(form);
+
+// Led here from the study's link, on a computer that several people use.
+const someoneElse = document.getElementById("someone-else");
+const cameFrom = document.referrer && new URL(document.referrer);
+if (
+  someoneElse &&
+  cameFrom &&
+  location.pathname.replace(/\w+$/, "") === cameFrom.pathname.replace(/\/?$/, "/")
+) {
+  someoneElse.setAttribute("href", cameFrom.href);
+  someoneElse.addEventListener("click", () => forget(someoneElse.dataset.forget ?? ""));
+  someoneElse.parentElement?.removeAttribute("hidden");
+}
 
 for (const time of document.querySelectorAll("time")) {
   const style = /** @type {const} */ ({ dateStyle: "full", timeStyle: "short" });

@@ -73,18 +73,6 @@ def test_an_id_alone_reopens_a_sitting_only_in_the_browser_that_began_it(site, v
     expect(owner.page).to_have_url(address)
 
 
-def test_an_open_link_offers_only_an_unfinished_sitting_back(site, enter):
-    study = site.lab.short_study(1, recruiter={"kind": "open", "exits": {}})
-    link = f"{site.url}/s/{study.name}"
-    visitor = enter(study, link=link)
-    visitor.sees(visitor.page.url)
-    visitor.open(link).page.get_by_text("That was me").click()
-    visitor.await_screen("pause")
-    visitor.answer().sees("You may now close this page")
-    expect(visitor.open(link).page.get_by_text("That was me")).to_be_hidden()
-    assert len(site.lab.export(study)["participants"]) == 1
-
-
 def test_on_a_lab_computer_the_next_person_starts_afresh_and_unsent_answers_stay_their_owner_s(site, visit):
     study = site.lab.short_study(3, recruiter={"kind": "lab", "exits": {}})
     link = f"{site.url}/s/{study.name}"

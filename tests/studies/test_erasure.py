@@ -23,7 +23,7 @@ def study(lab, client):
     for person in ("before", PERSON, "after"):
         bot = Bot(client, prolific_link(study, person, f"session-of-{person}")).answer()
         client.post(f"{bot.address}/events", json={"kind": "error", "message": f"error of {person}"})
-    Bot(client, f"{prolific_link(study, PERSON, 'second')}&wave=2").answer(2)
+    Bot(client, prolific_link(study, PERSON, "second", wave=2)).answer(2)
     lab.run(
         "participant", "override", study.name, PERSON, "excluded", "--wave", 1, "--note", f"About {PERSON}"
     )

@@ -1,9 +1,13 @@
 """An experimenter at the console, over HTTP or in a browser."""
 
+import html
 import re
 
 from facematch.studies.access.accounts import add_user, list_users, one_time_link
 from facematch.studies.access.membership import add_member
+from facematch.studies.design.draft import draft_of
+from facematch.studies.design.fields import fields_of
+from facematch.tasks.catalogue import TESTS
 
 
 def member_link(lab, user="ada", studies=(), materials=()):
@@ -30,6 +34,20 @@ class Experimenter:
     def post(self, path, follow=True, **form):
         data = {"csrf_token": self.csrf_token, **form}
         return self.client.post(f"/console{path}", data=data, follow_redirects=follow)
+
+
+def form_of(file):
+    """What the Design form sends for a study's file when nothing is touched."""
+    fields = fields_of(draft_of(file), {test: [] for test in TESTS}, None).walk()
+    return {
+        f.path: [row.key for row in f.children] if f.kind == "rows" else f.values for f in fields if f.path
+    }
+
+
+def hidden_fields(page):
+    """What a page's forms would send back without anything being typed."""
+    found = re.findall(r'<input type="hidden" name="(.*?)" value="(.*?)">', page.text, re.DOTALL)
+    return {name: html.unescape(value) for name, value in found}
 
 
 def csrf_token(page):

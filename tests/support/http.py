@@ -9,8 +9,9 @@ from PIL import Image
 from tests.support.lab import picture_number, right_answer
 
 
-def prolific_link(study, person="person1", session="session1"):
-    return f"/s/{study.name}?PROLIFIC_PID={person}&STUDY_ID=s1&SESSION_ID={session}"
+def prolific_link(study, person="person1", session="session1", wave=1):
+    later = f"&wave={wave}&key={study.wave_key(wave)}" if wave > 1 else ""
+    return f"/s/{study.name}?PROLIFIC_PID={person}&STUDY_ID=s1&SESSION_ID={session}{later}"
 
 
 def agree(client, link, version=1, nonce=None):
@@ -35,11 +36,12 @@ class Bot:
         entered = agree(client, link)
         assert entered.status_code == 303, entered.text
         self.address = entered.location
+        self.browser = secrets.token_hex(8)
         self.tab = self.open()["tab"]
         self.given = []
 
     def open(self):
-        return self.client.post(f"{self.address}/open").json
+        return self.client.post(f"{self.address}/open", json={"browser": self.browser}).json
 
     def state(self):
         return self.client.get(f"{self.address}/state").json
@@ -63,6 +65,12 @@ class Bot:
                 saved = self.save(position, self.given[-1][1], rating=rating)
                 assert saved.status_code == 200, saved.text
                 count = count and count - 1
+        return self
+
+    def fill(self, *answers):
+        """Answer the next questions."""
+        for position, answer in enumerate(answers, self.state()["position"]):
+            assert self.save(position, answer, rating=None).status_code == 200
         return self
 
     def page(self):

@@ -5,18 +5,22 @@ import hashlib
 import io
 import itertools
 import os
+import tomllib
 from functools import cache
 
 import tomlkit
 from click.testing import CliRunner
 from PIL import Image
+from sqlalchemy import update
 
 from facematch.cli import main
 from facematch.materials.loaded import Loaded
 from facematch.output.export import open_export
 from facematch.output.sheets import csv_chunks
+from facematch.store.schema import sittings
 from facematch.studies.design.editing import save_study, set_open
 from facematch.studies.library import import_materials
+from facematch.studies.study import get_study
 from facematch.tasks.items import DIFFERENT, SAME, Item, Materials
 
 EXITS = {
@@ -81,6 +85,7 @@ class Lab:
             else test
             for test in tests or ["ofmt-long"]
         ]
+        top["rules"] = {"off": ["too_fast"], **top.get("rules", {})}  # Tests hurry through the displays.
         recruiter = {"kind": "prolific", "exits": EXITS, **top.pop("recruiter", {})}
         return {
             "name": name,
@@ -94,6 +99,10 @@ class Lab:
     def save(self, file):
         return save_study(self.database, tomlkit.dumps(file))
 
+    def edit(self, study, **changes):
+        """Save the study's newest version again, with these top-level settings replaced."""
+        return self.save({**tomllib.loads(get_study(self.database, study.name).version.toml), **changes})
+
     def open_study(self, *tests, **options):
         return set_open(self.database, self.save(self.study_file(*tests, **options)).name, True)
 
@@ -101,6 +110,11 @@ class Lab:
         """The long form's trial, over a handful of pairs and with no rests."""
         settings = {"rests": 0, **settings}
         return self.open_study(["pairs"], materials=pairs(count, checks, practice), settings=settings, **top)
+
+    def backdate_consents(self):
+        """Make it as if everyone had taken an hour longer, where a test hurried through real displays."""
+        with self.database.write() as connection:
+            connection.execute(update(sittings).values(started_at=sittings.c.started_at - 3600))
 
     def export(self, study, source="live", **options):
         """Each exported table by name, as rows of text."""

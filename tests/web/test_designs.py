@@ -18,28 +18,13 @@ from tests.support.running import OWN_QUESTIONS
 TWO_WAVES = {"later_waves": [{"exits": {"finished": "SECOND"}}]}
 
 
-@pytest.fixture
-def wait(monkeypatch):
-    def pass_days(days):
-        later = time.time() + days * DAY_S
-        monkeypatch.setattr(time, "time", lambda: later)
-
-    return pass_days
-
-
-def fill(bot, *answers):
-    for position, answer in enumerate(answers, bot.state()["position"]):
-        assert bot.save(position, answer, rating=None).status_code == 200
-    return bot
-
-
 def short(lab, *tests, **top):
     return lab.open_study([*tests, "pairs"], materials=pairs(2, 0), **top)
 
 
 def test_a_screen_out_is_stored_before_any_test_and_cannot_be_retaken(lab, client):
     study = short(lab, {"test": "eligibility"})
-    bot = fill(Bot(client, prolific_link(study)), "yes", "yes", "yes")
+    bot = Bot(client, prolific_link(study)).fill("yes", "yes", "yes")
 
     assert bot.state()["part"] is None
     assert "cc=SCREENED" in bot.page().text
@@ -52,13 +37,13 @@ def test_a_screen_out_is_stored_before_any_test_and_cannot_be_retaken(lab, clien
 
 def test_a_stated_age_under_18_is_ineligible(lab, client):
     study = short(lab, {"test": "eligibility"}, {"test": "demographics"})
-    fill(Bot(client, prolific_link(study)), "yes", "yes", "no", "17", "female").answer()
+    Bot(client, prolific_link(study)).fill("yes", "yes", "no", "17", "female").answer()
     assert lab.export(study)["participants"][0]["reasons"] == "ineligible"
 
 
 def test_answers_are_exported_with_their_points_and_free_text_stays_text(lab, client):
     study = short(lab, entry(lab, "pi20"), {"test": "questions", "settings": {"questions": OWN_QUESTIONS}})
-    fill(fill(Bot(client, prolific_link(study)), *"1" * 20), "Left", "-2", "7.5", '=A1,"b"\nc').answer()
+    Bot(client, prolific_link(study)).fill(*"1" * 20).fill("Left", "-2", "7.5", '=A1,"b"\nc').answer()
     export = lab.export(study)
 
     [row] = export["participants"]
@@ -76,19 +61,19 @@ def test_a_retest_is_linked_by_person_within_its_window_and_has_its_own_code(lab
     Bot(client, prolific_link(study, "unfinished"))
 
     def second(person):
-        return f"{prolific_link(study, person, 'session2')}&wave=2"
+        return prolific_link(study, person, "session2", wave=2)
 
-    wait(13.99)
+    wait(days=13.99)
     early = agree(client, second("keen"))
     assert heading(early) == "You are a little early"
     assert time.strftime("%Y-%m-%d", time.gmtime(time.time() + 0.01 * DAY_S)) in early.text
-    wait(0.02)
+    wait(days=0.02)
     last_page = Bot(client, second("keen")).answer().page().text
     assert ("SECOND" in last_page, "DONE1234" in last_page) == (True, False)
     assert {heading(client.get(second(p))) for p in ("stranger", "unfinished")} == {
         "This is a follow-up session"
     }
-    wait(7)
+    wait(days=7)
     assert heading(client.get(second("late"))) == "This session has closed"
     first, again = lab.export(study)["participants"][:2]
     assert (first["participant"], first["wave"], again["wave"]) == (again["participant"], "1", "2")
@@ -98,12 +83,12 @@ def test_without_a_recruiters_id_the_participant_code_links_the_waves(lab, clien
     study = short(lab, recruiter={"kind": "open"}, **TWO_WAVES)
     last_page = Bot(client, f"/s/{study.name}").answer().page().text
     link = re.search(r'href="http://localhost(.*?)"', last_page)[1].replace("&amp;", "&")
-    wait(15)
+    wait(days=15)
 
     assert "could not find that code" in client.get(f"/s/{study.name}?wave=2&code=PNOBODY").text
-    Bot(client, link).answer()
+    second = Bot(client, link).answer()
     assert len({row["participant"] for row in lab.export(study)["participants"]}) == 1
-    assert heading(client.get(link)) == "You have already started"
+    assert client.get(link).location == second.address
 
 
 def test_a_later_wave_can_use_a_parallel_form(any_lab):
@@ -132,15 +117,13 @@ def test_a_groups_link_is_unguessable_and_a_plain_visitor_never_sees_the_recruit
 def test_the_score_is_shown_only_if_asked_for_only_on_finishing_and_never_a_questionnaires(lab, client, wait):
     silent = Bot(client, prolific_link(short(lab))).answer()
     assert "correct" not in client.get(f"{silent.address}?done").text
-    bot = fill(
-        Bot(client, prolific_link(short(lab, entry(lab, "pi20"), show_score=True))), *"1" * 20
-    ).answer()
+    bot = Bot(client, prolific_link(short(lab, entry(lab, "pi20"), show_score=True))).fill(*"1" * 20).answer()
 
     assert re.findall("part .*? correct", client.get(f"{bot.address}?done").text) == [
         "part 2): 2 of 2 correct"
     ]
     assert "correct" not in bot.page().text
-    wait(0.01)
+    wait(days=0.01)
     assert "correct" not in client.get(f"{bot.address}?done").text
 
 
@@ -166,7 +149,7 @@ def test_attached_scores_feed_the_rules(lab, client, tmp_path):
         Bot(client, prolific_link(study, person)).answer()
     file = tmp_path / "scores.csv"
     file.write_text("participant,aq50_total,famous_faces\nAAA,31,12.5\nbbb,32,40\nnobody,1,1\n")
-    assert "1 ids matched nobody: nobody" in lab.run("attach", study.name, file).stderr
+    assert "1 id matched nobody: nobody" in lab.run("attach", study.name, file).stderr
 
     rows = lab.export(study)["participants"]
     assert [(r["status"], r["reasons"], r["aq50_total"], r["famous_faces"]) for r in rows] == [

@@ -30,8 +30,8 @@ def test_nothing_is_stored_before_consent_but_a_count_of_refusals(lab, client):
     study = lab.short_study()
     link = prolific_link(study)
     assert (client.get(link).status_code, client.head(link).status_code) == (200, 200)
-    assert "cc=DECLINED" in client.post(link, data={"decision": "decline"}).text
-    assert "cc=NODEVICE" in client.post(link, data={"decision": "incompatible"}).text
+    assert "cc=DECLINED" in client.post(link, data={"decision": "decline"}, follow_redirects=True).text
+    assert "cc=NODEVICE" in client.post(link, data={"decision": "incompatible"}, follow_redirects=True).text
 
     assert (count(lab, schema.participants), get_study(lab.database, study.name).refusals) == (0, 1)
 

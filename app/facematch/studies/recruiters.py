@@ -26,6 +26,7 @@ class Recruiter:
     # With the id, it reopens a sitting. An id alone never does: other researchers know it too.
     secret_param: str = ""
     id_links_waves: bool = False
+    way_back: str = ""  # the text key of what to do there, for someone who leaves with no code
 
     @property
     def params(self) -> tuple[str, ...]:
@@ -51,9 +52,16 @@ RECRUITERS: dict[RecruiterKind, Recruiter] = {
         "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
         secret_param="SESSION_ID",
         id_links_waves=True,
+        way_back="return_submission",
     ),
-    "sona": Recruiter("SONA", "id", link_query="id=%SURVEY_CODE%"),
-    "connect": Recruiter("Connect", "participantId", ("assignmentId", "projectId"), id_links_waves=True),
+    "sona": Recruiter("SONA", "id", link_query="id=%SURVEY_CODE%", way_back="return_sona"),
+    "connect": Recruiter(
+        "Connect",
+        "participantId",
+        ("assignmentId", "projectId"),
+        id_links_waves=True,
+        way_back="return_connect",
+    ),
     "open": Recruiter(),
     "lab": Recruiter(id_param="id", id_links_waves=True),
 }

@@ -37,7 +37,7 @@ class Version:
 
     @cached_property
     def text(self) -> Text:
-        return Text(self.file.text)
+        return Text(self.file.text, self.file.language)
 
 
 @dataclass(frozen=True)
@@ -84,10 +84,15 @@ class Study:
     def preview_key(self) -> str:
         return self.key(f"preview/{self.previews_revoked}" if self.previews_revoked else "preview")
 
+    def wave_key(self, wave: int) -> str:
+        """Return what a later wave's link carries, so that a recruiter's id alone cannot begin that wave."""
+        return self.key(f"wave/{wave}")
+
     def link(self, wave: int = 1, group: str = CONTROL, preview: bool = False) -> str:
         """The path to give out, below the server's public address."""
         query = [
             *([f"wave={wave}"] if wave > 1 else []),
+            *([f"key={self.wave_key(wave)}"] if wave > 1 and self.recruiter.id_links_waves else []),
             *([f"group={self.key(f'group/{group}')}"] if group != CONTROL else []),
             f"preview={self.preview_key}" if preview else self.recruiter.link_query,
         ]
@@ -100,7 +105,12 @@ class Study:
             links[f"Group {group}"] = self.link(group=group)
             if self.recruiter.link_query:
                 links[f"Group {group}, by email"] = self.link(group=group).partition("&")[0]
-        return links | {f"Wave {wave}": self.link(wave) for wave in self.file.wave_numbers[1:]}
+        has_invited = len(self.file.group_names) > 1 or self.file.recruiter.allow_plain_link
+        for wave in self.file.wave_numbers[1:]:
+            links[f"Wave {wave}"] = self.link(wave)
+            if self.recruiter.link_query and has_invited:
+                links[f"Wave {wave}, by email"] = self.link(wave).partition("&")[0]
+        return links
 
     def takes_wave(self, wave: int) -> bool:
         """A later wave is its own study at the recruiter, and waits for its own completion code."""

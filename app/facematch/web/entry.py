@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from urllib.parse import urlencode
 
 from flask import Blueprint, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -15,52 +16,63 @@ from facematch.studies.taking.arrival import (
     TurnedAwayError,
     read_link,
     require_id,
+    unescaped,
     welcome,
 )
 from facematch.studies.taking.consent import Consent, Device, count_refusal, start_sitting
 from facematch.studies.taking.device_check import device_requirements
+from facematch.studies.taking.quotas import origin_of
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
-from facematch.web.throttle import throttle
+from facematch.web.throttle import is_within, throttle
 
 # A lecture theatre, or a whole launch seen through a proxy, shares one address.
 ENTRY_RATE = "1200/minute"
+_LEAVING: dict[str, Outcome] = {"decline": "no_consent", "incompatible": "incompatible"}
 
 blueprint = Blueprint("entry", __name__, url_prefix="/s/<name>")
 
 
+def _query() -> dict[str, str]:
+    return unescaped(request.args)
+
+
 def _arrive(name: str) -> Arrival:
     g.study = get_study(database(), name)
-    g.arrival = arrival = read_link(g.study, request.args)
-    require_id(arrival, request.args)
+    g.arrival = arrival = read_link(g.study, _query(), origin_of(request.remote_addr or ""))
+    require_id(arrival, _query())
     return arrival
 
 
-def _storage_key(arrival: Arrival) -> str:
+def _remembered_key(arrival: Arrival) -> str:
+    """Return where this browser may remember the link's sitting; empty where the code finds it instead."""
+    if arrival.wave > 1 and not arrival.recruiter_id:
+        return ""
     return storage_key(arrival.study, arrival.source, arrival.wave, arrival.recruiter_id)
 
 
-def _leave(arrival: Arrival, outcome: Outcome) -> str:
+def _leave(arrival: Arrival, outcome: Outcome, **values: object) -> str:
     study = arrival.study
-    way_out = study.exit(
-        arrival.source, arrival.wave, outcome, arrival.params.get(study.recruiter.id_param, "")
+    recruiter_id = arrival.params.get(study.recruiter.id_param, "")
+    way_out = study.exit(arrival.source, arrival.wave, outcome, recruiter_id)
+    return exit_page(
+        study, arrival.source, outcome, way_out, wave=arrival.wave, recruited=bool(recruiter_id), **values
     )
-    return exit_page(study, arrival.source, outcome, way_out)
 
 
 @blueprint.get("", strict_slashes=False)
 def link(name: str) -> ResponseReturnValue:
     arrival = _arrive(name)
+    if outcome := _LEAVING.get(_query().get("left", "")):
+        return _leave(arrival, outcome)
     if token := welcome(database(), arrival, time.time()):
         return redirect(url_for("runner.sitting_page", name=name, token=token), 303)
-    nonce = secrets.token_urlsafe(24)
-    key = "" if arrival.recruiter_id else _storage_key(arrival)
     return page(
         "consent",
         arrival.study,
         arrival.source,
-        nonce=nonce,
-        storage_key=key,
+        nonce=secrets.token_urlsafe(24),
+        remembered="" if arrival.recruiter_id else _remembered_key(arrival),
         requirements=device_requirements(database(), arrival),
     )
 
@@ -69,12 +81,13 @@ def link(name: str) -> ResponseReturnValue:
 def decide(name: str) -> ResponseReturnValue:
     throttle(ENTRY_RATE, "entry")
     arrival = _arrive(name)
-    decision = request.form.get("decision")
-    if decision == "decline":
-        count_refusal(database(), arrival)
-        return _leave(arrival, "no_consent")
-    if decision == "incompatible":
-        return _leave(arrival, "incompatible")
+    decision = request.form.get("decision", "")
+    if decision in _LEAVING:
+        # A double click sends one form twice. Reloading the page that follows sends none.
+        nonce = request.form.get("nonce", "")[:64]
+        if decision == "decline" and is_within("1/hour", "decline", name, nonce):
+            count_refusal(database(), arrival)
+        return redirect(f"{url_for('.link', name=name)}?{urlencode({**_query(), 'left': decision})}", 303)
     if decision != "agree":
         abort(400)
     token = start_sitting(database(), arrival, _consent(), time.time())
@@ -94,9 +107,14 @@ def _consent() -> Consent:
 
 @blueprint.errorhandler(IdNeededError)
 def ask_for_id(needed: IdNeededError) -> ResponseReturnValue:
+    arrival: Arrival = g.arrival
     replaced = (needed.param.lower(), "typed")
-    kept = {name: value for name, value in request.args.items() if name.lower() not in replaced}
-    return page("ask_id", g.study, g.arrival.source, needed=needed, kept=kept)
+    kept = {name: value for name, value in _query().items() if name.lower() not in replaced}
+    earlier = []  # where this browser may remember one of the person's sittings
+    if arrival.is_named_by_id and not arrival.earlier_token:
+        waves = range(arrival.wave, 0, -1)
+        earlier = [storage_key(arrival.study, arrival.source, wave, arrival.recruiter_id) for wave in waves]
+    return page("ask_id", g.study, arrival.source, needed=needed, kept=kept, earlier=earlier)
 
 
 @blueprint.errorhandler(TurnedAwayError)
@@ -105,14 +123,13 @@ def turn_away(turned: TurnedAwayError) -> ResponseReturnValue:
         return page("notice", g.study, reason=turned.reason), 404
     arrival: Arrival = g.arrival
     if turned.reason == "full":
-        return _leave(arrival, "full")
-    known_here = turned.reason == "already_started"
+        return _leave(arrival, "full", remembered=_remembered_key(arrival))
     return page(
         "notice",
         g.study,
         arrival.source,
         reason=turned.reason,
         when=turned.when,
-        storage_key=_storage_key(arrival),
-        resume_at_once=known_here,
+        recruited=bool(arrival.recruiter_id),
+        remembered=_remembered_key(arrival),
     )

@@ -1,11 +1,14 @@
 """Whatever goes wrong, a participant gets plain words and a next step."""
 
+import re
+
 from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, NotFound
 
-from facematch.studies.study import UnknownStudyError
+from facematch.studies.study import Study, UnknownStudyError, find_study
 from facematch.web.console.guard import show_failure
+from facematch.web.context import database
 from facematch.web.pages import page
 
 blueprint = Blueprint("failures", __name__)
@@ -20,7 +23,16 @@ def explain_failure(error: HTTPException) -> ResponseReturnValue:
     passing = status >= 500 or status in (408, 429)
     if request.blueprint == "runner" and request.endpoint != "runner.sitting_page":
         return {"failed" if passing else "refused": "invalid", "detail": error.name}, status, headers
-    return page("notice", g.get("study"), reason="busy" if passing else "bad_link"), status, headers
+    study = g.get("study") or (None if passing else _study_in_path())
+    return page("notice", study, reason="busy" if passing else "bad_link"), status, headers
+
+
+def _study_in_path() -> Study | None:
+    """Return the study that a broken link was meant for, whose language the page should speak."""
+    if not (named := re.match(r"/s/([\w-]+)", request.path)):
+        return None
+    with database().read() as connection:
+        return find_study(database(), connection, named[1].lower())
 
 
 @blueprint.before_app_request

@@ -9,25 +9,22 @@ from markupsafe import Markup
 
 from facematch.studies.recruiters import Exit, Outcome
 from facematch.studies.study import Source, Study
-from facematch.studies.text import Text, markdown
+from facematch.studies.text import Text
 from facematch.web.context import public_address
 
 _CHARACTERS_READ_A_SECOND = 15
-_RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 
 def page(template: str, study: Study | None, source: Source = "live", **values: object) -> str:
-    language = study.file.language if study else "en"
+    text = study.version.text if study else Text({})
     credits = {setup.task.materials.credit for setup in study.setups} if study else set()
     return render_template(
         f"participant/{template}.html",
         study=study,
-        t=study.version.text if study else Text({}),
-        language=language,
-        direction="rtl" if language.partition("-")[0].lower() in _RIGHT_TO_LEFT else "ltr",
+        t=text,
         source=source,
         credits=sorted(credits - {""}),
-        markdown=markdown,
+        markdown=text.markdown,
         dated=dated,
         public_address=public_address,
         **values,
@@ -63,5 +60,7 @@ def storage_key(study: Study, source: Source, wave: int, recruiter_id: str | Non
 def dated(text: Text, key: str, when: float) -> Markup:
     """The string with its {time} in UTC, which the page's script turns into the reader's own."""
     moment = datetime.fromtimestamp(math.ceil(when / 60) * 60, UTC)
-    tag = Markup('<time datetime="{}">{}</time>').format(moment.isoformat(), f"{moment:%Y-%m-%d %H:%M} UTC")
+    tag = Markup('<time datetime="{}" dir="auto">{}</time>').format(
+        moment.isoformat(), f"{moment:%Y-%m-%d %H:%M} UTC"
+    )
     return text.html(key).replace("{time}", tag)

@@ -43,12 +43,13 @@ def sitting_page(name: str, token: str) -> ResponseReturnValue:
     g.study = study = sitting.study
     recruiter_id = normal_id(sitting.recruiter_id) or None
     key = storage_key(study, sitting.source, sitting.wave, recruiter_id)
+    recruited = recruiter_id is not None
     if sitting.outcome:
         ending = describe_ending(database(), sitting, "done" in request.args, time.time())
-        values = {"sitting": sitting, "ending": ending, "storage_key": key}
+        values = {"sitting": sitting, "ending": ending, "recruited": recruited, "storage_key": key}
         return exit_page(study, sitting.source, sitting.outcome, sitting.exit(), **values)
     if sitting.withdrawn_at is not None:
-        return page("notice", study, sitting.source, reason="withdrawn")
+        return page("notice", study, sitting.source, reason="withdrawn", recruited=recruited)
     settings = {
         "storage_key": key,
         "code": sitting.participant,

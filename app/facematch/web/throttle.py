@@ -11,7 +11,12 @@ def new_limiter() -> FixedWindowRateLimiter:
     return FixedWindowRateLimiter(MemoryStorage())
 
 
-def throttle(rate: str, *what: str) -> None:
+def is_within(rate: str, *what: str) -> bool:
+    """Count this request, and tell whether its address is still within the rate."""
     limiter: FixedWindowRateLimiter = current_app.extensions["limiter"]
-    if not limiter.hit(parse(rate), *what, request.remote_addr or ""):
+    return limiter.hit(parse(rate), *what, request.remote_addr or "")
+
+
+def throttle(rate: str, *what: str) -> None:
+    if not is_within(rate, *what):
         raise TooManyRequests(retry_after=60)

@@ -15,6 +15,7 @@ from facematch.studies.library import Setup
 from facematch.studies.study import Study, load_study
 from facematch.studies.taking.arrival import Arrival, find_place
 from facematch.studies.taking.progress import advance
+from facematch.studies.taking.quotas import has_quota
 
 # Without vowels a code spells no word, and Excel reads no date or number in it.
 _CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
@@ -62,6 +63,7 @@ def start_sitting(database: Database, arrival: Arrival, consent: Consent, now: f
             "device": consent.device.model_dump(exclude_none=True),
             "started_at": now,
             "seen_at": now,
+            "origin": arrival.origin if has_quota(study) and arrival.wave == 1 else None,
             "tab": 0,
             "planned": 0,
             "answered": 0,

@@ -21,7 +21,6 @@ from facematch.studies.taking.recording import (
     require_active,
 )
 from facematch.studies.taking.sitting import Ahead, Sitting, load_sitting, look_ahead
-from facematch.studies.text import markdown
 from facematch.tasks.forms.form import Form
 from facematch.tasks.questions import Question
 
@@ -120,8 +119,8 @@ def _instructions(sitting: Sitting, setup: Setup) -> str:
     study, task = sitting.study, setup.task
     for entry, listed in study.design(sitting.wave) if sitting.wave in study.file.wave_numbers else []:
         if entry.instructions and (listed.test, listed.task.settings) == (setup.test, task.settings):
-            return markdown(entry.instructions)
-    seconds = f"{getattr(task.settings, 'exposure_ms', 0) / 1000:g}"
+            return study.version.text.markdown(entry.instructions)
+    seconds = study.version.text.number(getattr(task.settings, "exposure_ms", 0) / 1000)
     return "".join(study.version.text.html(key, seconds=seconds) for key in task.instructions())
 
 

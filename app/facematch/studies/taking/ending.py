@@ -35,7 +35,7 @@ def describe_ending(database: Database, sitting: Sitting, just_arrived: bool, no
                 if tally := load_setup(database, connection, part.setup_hash).task.tally(part.scores):
                     scores[part.number] = tally
     wave = sitting.wave + 1
-    if wave not in study.file.wave_numbers:
+    if wave not in study.file.wave_numbers or sitting.withdrawn_at:
         return Ending(scores, None)
     needs_code = not (sitting.recruiter_id and study.recruiter.id_links_waves)
     needs_link = not sitting.recruiter_id and sitting.source == "live"
