@@ -5,6 +5,7 @@ import pytest
 
 from facematch.studies.access.audit import read_log
 from facematch.studies.review import payment, payment_findings
+from facematch.studies.review.submissions import read_submissions
 from tests.support.console import Experimenter
 from tests.support.http import Bot, prolific_link
 from tests.support.lab import wrong_answer
@@ -52,11 +53,13 @@ def test_each_submission_is_sorted_by_what_was_stored(any_lab, any_client, heade
         "screened,SCREENED OUT,SCREENED",
         "declined,AWAITING REVIEW,DECLINED",
         "never,RETURNED,",
+        "held,RESERVED,",
+        "odd,UNKNOWN,",
     ]
     file = export_file(any_lab, *(f"s-{row.split(',')[0]},{row}" for row in rows), header=header)
-    report = payment.reconcile(any_lab.database, study.name, file)
+    report = payment.reconcile(any_lab.database, study.name, read_submissions(file))
 
-    assert report.summary == "Read 13 submissions; 9 matched a sitting in wave 1."
+    assert report.summary == "Read 15 submissions; 9 matched a sitting in wave 1."
     assert report.approve == ["good", "nocode", "wave"]
     assert found(report) == {
         payment_findings.CODE_WITHOUT_DATA: ["early", "ghost"],
@@ -89,7 +92,8 @@ def test_someone_excluded_is_still_approved(any_lab, any_client):
         ("old", ["old,p,RETURNED,", "new,p,APPROVED,DONE1234"], False),
         ("", ["old,p,RETURNED,", "new,p,ACTIVE,"], False),
         ("new", ["old,p,TIMED-OUT,", "new,p,RETURNED,"], True),
-        ("", ["old,p,RETURNED,"], True),
+        ("", ["old,p,RETURNED,"], False),
+        ("", ["old,p,RETURNED,DONE1234"], True),
     ],
 )
 def test_a_return_withdraws_only_its_own_sitting(any_lab, any_client, stored, rows, expected):
@@ -102,7 +106,7 @@ def test_a_return_withdraws_only_its_own_sitting(any_lab, any_client, stored, ro
 def test_a_return_withdraws_one_wave_is_logged_once_and_is_offered_for_erasure(lab, client):
     study = two_waves(lab)
     Bot(client, prolific_link(study, "p", "first")).answer()
-    Bot(client, prolific_link(study, "p", "second") + "&wave=2").answer()
+    Bot(client, prolific_link(study, "p", "second", wave=2)).answer()
     code = lab.export(study)["participants"][0]["participant"]
     file = export_file(lab, "second,p,RETURNED,<b>")
     assert "belong to wave 2" in lab.run("reconcile", study.name, file, "--wave", 1, fails=True).output
@@ -140,3 +144,60 @@ def test_the_full_layout_is_read_and_a_file_from_another_study_is_queried(any_la
     printed = any_lab.run("reconcile", any_lab.short_study().name, SAMPLE).stdout
     assert printed.startswith("Read 6 submissions; 0 matched a sitting. Is this the right file?")
     assert "5e1234567890123456789012" in printed
+
+
+def reconciled(lab, study, *rows):
+    return payment.reconcile(lab.database, study.name, read_submissions(export_file(lab, *rows)))
+
+
+def test_undoing_a_withdrawal_outlasts_the_next_days_file(lab, client):
+    study = lab.short_study(2)
+    Bot(client, prolific_link(study, "p", "s")).answer()
+    reconciled(lab, study, "s,p,RETURNED,")
+    lab.run("participant", "withdraw", study.name, "p", "--undo")
+    lab.run("participant", "override", study.name, "p", "included", "--note", "Returned by mistake")
+
+    assert found(reconciled(lab, study, "s,p,RETURNED,")) == {payment_findings.REINSTATED: ["p"]}
+    [row] = lab.export(study)["participants"]
+    assert (row["status"], row["override_note"]) == ("included", "Returned by mistake")
+    page = Experimenter(client, lab, studies=[study]).get(
+        f"/studies/{study.name}/participants/{row['participant']}"
+    )
+    assert "undid the withdrawal" in page.text
+
+
+def test_a_first_return_still_withdraws_someone_whose_earlier_withdrawal_was_undone(any_lab, any_client):
+    study = any_lab.short_study(2)
+    Bot(any_client, prolific_link(study, "p", "s")).answer()
+    for undo in ([], ["--undo"]):
+        any_lab.run("participant", "withdraw", study.name, "p", *undo)
+    reconciled(any_lab, study, "s,p,RETURNED,")
+    assert withdrawn(any_lab, study) == [True]
+
+
+def test_another_studys_submissions_neither_pay_nor_withdraw_the_same_people(any_lab, any_client):
+    study = any_lab.short_study(2)
+    for person, session in (("a", "ours-a"), ("b", "ours-b"), ("typed", ""), ("typed2", "")):
+        Bot(any_client, prolific_link(study, person, session)).answer()
+    theirs = [
+        "x,a,AWAITING REVIEW,DONE1234",
+        "y,b,RETURNED,",
+        "z,typed,RETURNED,",
+        "w,typed2,AWAITING REVIEW,ELSE",
+    ]
+
+    report = reconciled(any_lab, study, *theirs)
+    assert (report.approve, withdrawn(any_lab, study)) == ([], [False] * 4)
+    assert found(report) == {payment_findings.OTHER_SUBMISSION: ["a", "b", "typed", "typed2"]}
+    assert "Is this the right file?" in report.summary
+    assert reconciled(any_lab, study, "v,typed,AWAITING REVIEW,done1234").approve == ["typed"]
+
+
+def test_someone_impossibly_fast_is_listed_apart_until_included_by_hand(any_lab, any_client):
+    study = any_lab.short_study(settings={}, rules={"off": []})
+    Bot(any_client, prolific_link(study, "p", "s")).answer()
+    report = reconciled(any_lab, study, "s,p,AWAITING REVIEW,DONE1234")
+    assert (report.approve, found(report)) == ([], {payment_findings.TOO_FAST: ["p"]})
+
+    any_lab.run("participant", "override", study.name, "p", "included", "--note", "Our own robot")
+    assert reconciled(any_lab, study, "s,p,AWAITING REVIEW,DONE1234").approve == ["p"]

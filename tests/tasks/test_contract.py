@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from facematch.studies.text import default_text
+from facematch.studies.text import default_text, frozen_keys
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.observer import Observer
 from facematch.tasks.questions import Question
@@ -72,6 +72,11 @@ def test_every_string_it_shows_can_be_translated(test):
     pauses = {key for trial in trials if trial.pause for key in (trial.pause, f"{trial.pause}_title")}
     on_screens = {key for r in responses for key in text_keys(task.screen(r.item))}
     assert {*task.instructions(), *pauses, *on_screens} - set(default_text()) == set()
+
+
+def test_every_string_on_its_screens_freezes(test):
+    task = bound(test.name)
+    assert {key for r in simulated(task)[1] for key in text_keys(task.screen(r.item))} <= set(frozen_keys())
 
 
 def test_every_setting_is_described(test):

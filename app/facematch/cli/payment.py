@@ -17,8 +17,9 @@ def reconcile(study: str, prolific_csv: Path, wave: int | None) -> None:
     """Check Prolific's export against STUDY and list whom to approve. Returns are marked withdrawn."""
     from facematch.studies.review import payment
     from facematch.studies.review.payment_findings import RETURNED
+    from facematch.studies.review.submissions import read_submissions
 
-    report = payment.reconcile(open_database(), study, prolific_csv, wave)
+    report = payment.reconcile(open_database(), study, read_submissions(prolific_csv), wave)
     click.echo(report.summary)
     for finding, cases in report.findings.items():
         click.echo(f"\n{finding.title} ({len(cases):,}). {finding.advice}")

@@ -1,5 +1,6 @@
-"""participant group, override and withdraw; attach."""
+"""participant group, override and withdraw; attach and detach."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -64,18 +65,48 @@ def withdraw(study: str, person: str, wave: int | None, undo: bool) -> None:
 @click.option("--column", "columns", multiple=True, help="A column to attach.  [default: every numeric one]")
 @click.option("--wave", type=int, default=1, help="The wave that the scores belong to.")
 @source_option
+@click.option("--dry-run", is_flag=True, help="Only say what would change.")
 def attach(
-    study: str, file: Path, id_column: str | None, columns: tuple[str, ...], wave: int, source: "Source"
+    study: str,
+    file: Path,
+    id_column: str | None,
+    columns: tuple[str, ...],
+    wave: int,
+    source: "Source",
+    dry_run: bool,
 ) -> None:
-    """Attach scores from elsewhere. cfmt_total, pi20_total and aq50_total feed the exclusion rules."""
+    """Attach scores from elsewhere. cfmt_total, pi20_total and aq50_total feed the exclusion rules.
+
+    It first says what will change and, at a terminal, asks whether to go on.
+    """
     from facematch.elsewhere.attached import read_scores
     from facematch.output.participants import RESERVED_NAMES
-    from facematch.studies.review.attaching import attach_scores
+    from facematch.studies.review import attaching
 
-    scores = read_scores(file, id_column, columns)
-    done = attach_scores(open_database(), study, scores, wave, source, RESERVED_NAMES)
-    click.echo(done.summary)
-    note(done.notes)
+    scores, database = read_scores(file, id_column, columns), open_database()
+    planned = attaching.plan_attachment(database, study, scores, wave, source, RESERVED_NAMES)
+    note([*planned.notes, *planned.effects])
+    if dry_run:
+        return click.echo(f"This would attach {planned.summary}.")
+    if sys.stdin.isatty():
+        click.confirm(f"Attach {planned.summary}?", abort=True, err=True)
+    attaching.attach(database, planned)
+    return click.echo(f"Attached {planned.summary}. `facematch detach` removes a column again.")
 
 
-COMMANDS = [participant, attach]
+@click.command(cls=Command)
+@click.argument("study")
+@click.argument("columns", nargs=-1, required=True)
+@click.option("--wave", type=int, default=1, help="The wave that they were attached to.")
+@source_option
+def detach(study: str, columns: tuple[str, ...], wave: int, source: "Source") -> None:
+    """Remove attached COLUMNS from STUDY."""
+    from facematch.studies.review import attaching
+    from facematch.studies.study import get_study
+
+    database = open_database()
+    attaching.detach(database, get_study(database, study), columns, wave, source)
+    click.echo(f"Removed {', '.join(columns)}.")
+
+
+COMMANDS = [participant, attach, detach]

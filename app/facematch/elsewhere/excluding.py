@@ -15,7 +15,7 @@ from facematch.materials.tables import Row, Table, column_key, read_table
 from facematch.phrases import some
 from facematch.tasks.contract import Column
 from facematch.tasks.rules.exclusions import CONTROL, Rules
-from facematch.tasks.rules.judging import Record, judge_waves
+from facematch.tasks.rules.judging import CARRIED_NOTE, Override, Record, judge_waves
 
 _VERDICT = [
     Column("status", "text", "", "included, excluded, or pending while a needed score is missing."),
@@ -42,13 +42,11 @@ def exclude_file(
     spared = {"dp", *(name.casefold() for name in exempt)}
     groups = {CONTROL, "sr", *spared, *(name.casefold() for name in other_groups)}
     columns = [name for name in RULE_SCORES if name in table.columns]
-    records, stated, overrides = [], [], {}
+    records, stated = [], []
     tests_given: dict[int, set[str]] = defaultdict(set)
     for row in data_rows(table):
         records.append(record := _record(row, people.once(row), columns, groups))
         stated.append(row["status"].casefold())
-        if row["override_note"] and stated[-1] in ("included", "excluded"):
-            overrides[record.participant, record.wave] = stated[-1]
         tests_given[record.wave].update(row["test_order"].split(";"))
     if not records:
         raise UserError(f"{table.name} has no rows under its header")
@@ -58,11 +56,8 @@ def exclude_file(
         for record, verdict in zip(records, judgement.verdicts, strict=True)
     }
     notes = [*people.notes, *_absences(table), *judgement.notes]
-    for person, status in overrides.items():
-        reasons = [verdicts[person][1], "manual" if status == "excluded" else ""]
-        verdicts[person] = status, ";".join(filter(None, reasons))
-    if overrides:
-        notes.append(f"A status set by hand was kept for {some([name for name, _ in overrides])}.")
+    if overridden := [record.participant for record in records if record.override]:
+        notes.append(f"A status set by hand was kept for {some(overridden)}.")
     changed = [person[0] for person, was in zip(verdicts, stated, strict=True) if verdicts[person][0] != was]
     if changed and _is_export(table):
         notes.append(
@@ -100,7 +95,17 @@ def _record(row: Row, person: Person, columns: Sequence[str], groups: Collection
         finished=bool(completed),
         abandoned=abandoned,
         withdrawn=bool(row.parse("withdrawn", cells.boolean)) or "withdrawn" in reasons,
+        too_fast="too_fast" in reasons,
+        override=_override(row),
     )
+
+
+def _override(row: Row) -> Override | None:
+    """Return the row's own override. One that was carried over is worked out again from the first wave's."""
+    status, note = row["status"].casefold(), row["override_note"]
+    if not note or note.startswith(CARRIED_NOTE) or status not in ("included", "excluded"):
+        return None
+    return Override("included" if status == "included" else "excluded", note)
 
 
 def _collected(

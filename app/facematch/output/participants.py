@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from facematch.output.common_columns import PROVENANCE, WHO, provenance, who
 from facematch.output.sheets import Sheet
+from facematch.store.database import AnyRow
 from facematch.studies.review.results import Cohort, Result, ResultReader
+from facematch.studies.review.standings import CLOCK_STEP_S
 from facematch.tasks.contract import Column, Value
 
 _STANDING = [
@@ -35,7 +37,12 @@ _SITTING = [
     Column("trials_answered", "integer", "trials", "Stored answers, over all tests."),
     Column("started_at", "time", "UTC", "When consent was given."),
     Column("ended_at", "time", "UTC", "When the last answer was stored."),
-    Column("duration_s", "number", "s", "From consent to the last answer, breaks included."),
+    Column(
+        "duration_s",
+        "number",
+        "s",
+        "From consent to the last answer, breaks included; blank if the server's clock went back meanwhile.",
+    ),
     Column("consent_version", "integer", "", "The version of the study whose consent text was agreed to."),
     Column(
         "page_loads", "integer", "", "Times the test page was opened; more than 1 is a reload or a return."
@@ -72,7 +79,7 @@ def participants_sheet(cohort: Cohort, results: Iterable[Result]) -> Sheet:
                 sitting.answered,
                 sitting.started_at,
                 sitting.ended_at,
-                sitting.ended_at and round(sitting.ended_at - sitting.started_at, 1),
+                _duration_s(sitting),
                 sitting.consent_version,
                 sitting.tab,
                 *(sitting.device.get(column.name) for column in _DEVICE),
@@ -80,6 +87,13 @@ def participants_sheet(cohort: Cohort, results: Iterable[Result]) -> Sheet:
             ]
 
     return Sheet("participants", [*WHO, *_STANDING, *scores, *_SITTING, *_DEVICE, *PROVENANCE], rows())
+
+
+def _duration_s(sitting: AnyRow) -> float | None:
+    if sitting.ended_at is None or sitting.clock_set_back_s >= CLOCK_STEP_S:
+        return None
+    seconds: float = sitting.ended_at - sitting.started_at + sitting.clock_set_back_s
+    return round(seconds, 1) if seconds >= 0 else None
 
 
 def recruiter_ids_sheet(reader: ResultReader) -> Sheet:

@@ -84,6 +84,15 @@ class Task(ABC, Generic[S]):
         """Why these materials cannot run with these settings."""
         return []
 
+    def open_questions(self) -> list[str]:
+        """Return what the settings must still say about these materials before anyone takes the test."""
+        return []
+
+    def least_seconds(self, responses: Sequence[Response]) -> float:
+        """Return the time that these trials' displays take, however quickly they are answered."""
+        screens = (self.screen(response.item) for response in responses)
+        return sum(screen.least_ms for screen in screens if isinstance(screen, Screen)) / 1000
+
     def tally(self, scores: Scores) -> Tally | None:
         """What a participant may be told of their scores."""
         return None

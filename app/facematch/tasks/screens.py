@@ -45,6 +45,13 @@ class Screen:
     display: Display
     control: Control
 
+    @property
+    def least_ms(self) -> int:
+        """Return the time that must pass before it can be answered."""
+        if self.control.revisable:
+            return 0
+        return self.display.fixation_ms + (0 if self.control.during else self.display.duration_ms)
+
     def without_images(self) -> "Screen":
         """What may be sent to a browser: an image's hash would show which trials share a photo."""
         return replace(self, display=replace(self.display, images=()))

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from facematch.output.report.answers import Answers, load_answers
 from facematch.stats.estimates import Floats
+from facematch.store.schema import study_versions
 from facematch.studies.library import Setup
 from facematch.studies.review.results import Result, Results
 from facematch.studies.review.standings import collected_columns
 from facematch.studies.study import Study
+from facematch.studies.study_file import StudyFile, parse_study
 from facematch.tasks.rules.judging import RULE_COLUMNS
 
 
@@ -141,6 +143,10 @@ class ReportData:
             for rule, columns in RULE_COLUMNS.items()
             if collected.intersection(columns) and rule not in self.study.file.rules.off
         ]
+
+    def file_of_version(self, number: int) -> StudyFile:
+        this = (study_versions.c.study_id == self.study.id) & (study_versions.c.version == number)
+        return parse_study(self.connection.execute(select(study_versions.c.toml).where(this)).scalar_one())
 
     def answers(self, given: Given) -> Answers:
         """The scored items of the included people who completed the test as it is now set up."""

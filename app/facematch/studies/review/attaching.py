@@ -1,9 +1,11 @@
-"""Attaching scores from elsewhere to a study's participants."""
+"""Attaching scores from elsewhere to a study's participants, and taking them off again."""
 
+import time
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select
 
 from facematch.elsewhere.attached import ScoreFile
 from facematch.errors import ProblemsError, UserError
@@ -13,81 +15,142 @@ from facematch.store.schema import attached_scores, participants, sittings
 from facematch.studies.access.audit import log
 from facematch.studies.recruiters import normal_id
 from facematch.studies.review.finding import sitting_recruiter_id
-from facematch.studies.review.standings import collected_columns
-from facematch.studies.study import Source, load_study
+from facematch.studies.review.standings import Proposal, collected_columns, load_standings
+from facematch.studies.study import Source, Study, load_study
+from facematch.tasks.rules.judging import CARRIED_OVER
 
 
 @dataclass(frozen=True)
 class Attachment:
+    """A file's scores, matched to sittings and ready to store."""
+
+    study: Study
+    source: Source
     names: list[str]
-    matched: int
-    unknown_ids: list[str]  # in the file, but not in this wave of the study
-    without_scores: int  # sittings that the file does not mention
+    proposal: Proposal
+    effects: list[str]  # on statuses, and on what was attached before
+    notes: list[str]
 
     @property
     def summary(self) -> str:
-        return f"Attached {_some(self.names)} to {counted(self.matched, 'participant')}."
-
-    @property
-    def notes(self) -> list[str]:
-        notes = []
-        if self.unknown_ids:
-            notes.append(f"{len(self.unknown_ids):,} ids matched nobody: {_some(self.unknown_ids)}")
-        if self.without_scores:
-            notes.append(f"Participants who are not in the file: {self.without_scores:,}.")
-        return notes
+        return f"{_some(self.names)} to {counted(len(self.proposal.scores), 'participant')}"
 
 
 def _some(names: list[str]) -> str:
-    """Short enough for the cookie in which the console carries its messages."""
+    """Name a few, briefly enough for the cookie in which the console carries its messages."""
     return some([name[:60] for name in names])
 
 
-def attach_scores(
+def _in_wave(study: Study, source: Source, wave: int) -> ColumnElement[bool]:
+    theirs = select(sittings.c.id).join(participants).where(study.has(source), sittings.c.wave == wave)
+    return attached_scores.c.sitting_id.in_(theirs)
+
+
+def plan_attachment(
     database: Database, study_name: str, file: ScoreFile, wave: int, source: Source, reserved: Collection[str]
 ) -> Attachment:
-    """Replaces what was attached before under the same name, for the people in the file."""
-    with database.write() as connection:
+    """Match a file's rows to sittings, and work out what attaching them would change. Nothing is stored."""
+    with database.read() as connection:
         study = load_study(database, connection, study_name)
-        study.require_wave(wave)
-        if others := sorted(file.waves - {wave}):
-            raise UserError(
-                f"The file has rows of wave {others[0]}, but they would go to wave {wave}. Choose that wave."
-            )
-        if taken := sorted({*reserved, *collected_columns(study, wave)}.intersection(file.names)):
-            raise UserError(
-                f"{study_name} fills {', '.join(taken)} itself. Choose other columns, or rename them."
-            )
-        query = select(
-            sittings.c.id, participants.c.code, participants.c.recruiter_id, sitting_recruiter_id(study)
-        ).join(participants)
-        people = connection.execute(query.where(study.has(source), sittings.c.wave == wave)).all()
-        sitting_ids = {name.lower(): row.id for row in people for name in row[1:] if name}
+        _check_columns(study, file, wave, reserved)
+        proposal, notes = _match(connection, study, file, wave, source)
+        effects = _status_changes(connection, study, source, proposal)
+        earlier = select(attached_scores).where(_in_wave(study, source, wave))
+        if replaced := sum(
+            proposal.scores.get(row.sitting_id, {}).get(row.name, row.value) != row.value
+            for row in connection.execute(earlier)
+        ):
+            effects.append(f"It replaces {counted(replaced, 'value')} attached before.")
+    return Attachment(study, source, list(file.names), proposal, effects, notes)
 
-        first_row: dict[int, int] = {}
-        scores, unknown, problems = [], [], []
-        for number, person, values in file.rows:
-            if (sitting_id := sitting_ids.get(normal_id(person))) is None:
-                unknown.append(person)
-            elif first_row.setdefault(sitting_id, number) != number:
-                problems.append(
-                    f"row {number}: {person} is the same person as in row {first_row[sitting_id]}"
-                )
-            else:
-                scores += [{"sitting_id": sitting_id, "name": name, "value": v} for name, v in values.items()]
-        if problems:
-            raise ProblemsError("Nothing was attached:", problems)
-        if not scores:
-            raise UserError(
-                f"No id in column {file.id_column} is that of a {source} participant in wave {wave}."
-            )
-        same_score = [attached_scores.c[name] == bindparam(name) for name in ("sitting_id", "name")]
-        connection.execute(delete(attached_scores).where(*same_score), scores)
-        connection.execute(insert(attached_scores), scores)
-        log(
-            connection,
-            "study",
-            study_name,
-            f"attached {', '.join(file.names)} to {len(first_row)} participants",
+
+def _check_columns(study: Study, file: ScoreFile, wave: int, reserved: Collection[str]) -> None:
+    study.require_wave(wave)
+    if others := sorted(file.waves - {wave}):
+        raise UserError(
+            f"The file has rows of wave {others[0]}, but they would go to wave {wave}. Choose that wave."
         )
-    return Attachment(list(file.names), len(first_row), unknown, len(people) - len(first_row))
+    carried = collected_columns(study, 1).intersection(CARRIED_OVER)
+    if taken := sorted({*reserved, *collected_columns(study, wave), *carried}.intersection(file.names)):
+        raise UserError(
+            f"{study.name} fills {', '.join(taken)} itself. Choose other columns, or rename them."
+        )
+
+
+def _match(
+    connection: Connection, study: Study, file: ScoreFile, wave: int, source: Source
+) -> tuple[Proposal, list[str]]:
+    query = select(sittings.c.id, *participants.c["code", "recruiter_id"], sitting_recruiter_id(study))
+    people = connection.execute(
+        query.join(participants).where(study.has(source), sittings.c.wave == wave)
+    ).all()
+    sitting_ids = {name.lower(): row.id for row in people for name in row[1:] if name}
+    first_row: dict[int, int] = {}
+    scores, unknown, problems = {}, [], []
+    for number, person, values in file.rows:
+        if (sitting_id := sitting_ids.get(normal_id(person))) is None:
+            unknown.append(person)
+        elif first_row.setdefault(sitting_id, number) != number:
+            problems.append(f"row {number}: {person} is the same person as in row {first_row[sitting_id]}")
+        else:
+            scores[sitting_id] = values
+    if problems:
+        raise ProblemsError("Nothing was attached:", problems)
+    if not scores:
+        raise UserError(f"No id in column {file.id_column} is that of a {source} participant in wave {wave}.")
+    notes = [f"{counted(len(unknown), 'id')} matched nobody: {_some(unknown)}"] if unknown else []
+    if absent := len(people) - len(scores):
+        notes.append(f"Participants who are not in the file: {absent:,}.")
+    return Proposal(wave, scores), notes
+
+
+def _status_changes(connection: Connection, study: Study, source: Source, proposal: Proposal) -> list[str]:
+    now = time.time()
+    before, after = (load_standings(connection, study, source, now, each).rows for each in (None, proposal))
+    changes = Counter(
+        (was.wave, was.verdict.status, will.verdict.status)
+        for was, will in zip(before, after, strict=True)
+        if was.verdict.status != will.verdict.status
+    )
+    return [
+        f"From {was} to {will}: {counted(count, 'participant')}"
+        f"{f' in wave {wave}' if study.file.later_waves else ''}"
+        f"{', for want of a score that a rule now reads' if will == 'pending' else ''}."
+        for (wave, was, will), count in sorted(changes.items())
+    ] or ["Nobody's status changes."]
+
+
+def attach(database: Database, attachment: Attachment) -> None:
+    """Store the scores, in place of any that these people had under the same names."""
+    rows = [
+        {"sitting_id": sitting_id, "name": name, "value": value}
+        for sitting_id, values in attachment.proposal.scores.items()
+        for name, value in values.items()
+    ]
+    with database.write() as connection:
+        same_score = [attached_scores.c[name] == bindparam(name) for name in ("sitting_id", "name")]
+        connection.execute(delete(attached_scores).where(*same_score), rows)
+        connection.execute(insert(attached_scores), rows)
+        log(connection, "study", attachment.study.name, f"attached {attachment.summary}")
+
+
+def count_attached(database: Database, study: Study, wave: int, source: Source) -> dict[str, int]:
+    """Return how many people have a value in each attached column."""
+    name = attached_scores.c.name
+    query = select(name, func.count(attached_scores.c.value)).where(_in_wave(study, source, wave))
+    with database.read() as connection:
+        return dict(connection.execute(query.group_by(name).order_by(name)).all())
+
+
+def detach(database: Database, study: Study, names: Collection[str], wave: int, source: Source) -> None:
+    """Remove attached columns from one wave, so that no rule, export or report reads them any more."""
+    attached = count_attached(database, study, wave, source)
+    if unknown := [name for name in names if name not in attached]:
+        raise UserError(
+            f"{_some(unknown)} is not attached to the {source} participants of wave {wave}. "
+            f"What is: {_some(list(attached)) or 'nothing'}."
+        )
+    with database.write() as connection:
+        named = attached_scores.c.name.in_(names)
+        connection.execute(delete(attached_scores).where(named, _in_wave(study, source, wave)))
+        log(connection, "study", study.name, f"removed the attached {_some(list(names))} from wave {wave}")

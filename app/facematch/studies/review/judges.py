@@ -13,7 +13,7 @@ from facematch.studies.access.audit import log
 from facematch.studies.library import Setup, load_images
 from facematch.studies.study import Study, get_study, load_study
 from facematch.studies.study_file import checked_name
-from facematch.tasks.matching.rated_pairs import RatedPairs, is_inverted
+from facematch.tasks.matching.rated_pairs import RatedPairs
 
 Scoring = Callable[[list[tuple[bytes, bytes]]], dict[str, list[float | None]]]
 
@@ -31,7 +31,7 @@ def rated_test(database: Database, study_name: str, test: str, wave: int) -> tup
 
 def scored_judges(database: Database, setup: Setup, group: str, score: Scoring) -> list[Judge]:
     """Inverted pairs are stored upright, which would be an easier test, so scorers do not get them."""
-    items = [item for item in setup.task.materials.of_kind("test") if not is_inverted(item)]
+    items = [item for item in setup.task.materials.of_kind("test") if not item.is_inverted]
     if not items or any(len(item.images) != 2 for item in items):
         raise UserError(
             "Scorers need upright pairs with an image for each face. Import scores with --scores."

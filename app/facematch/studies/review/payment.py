@@ -1,20 +1,27 @@
-"""Prolific's submissions set beside the stored sittings. Exclusion plays no part in who is paid."""
+"""Prolific's submissions set beside the stored sittings. How someone scored plays no part in who is paid."""
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from facematch.errors import UserError
 from facematch.phrases import counted
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings
 from facematch.studies.access.audit import log
-from facematch.studies.review.payment_findings import RETURNED, Case, Finding, sort_cases
-from facematch.studies.review.submissions import AWAITING_REVIEW, HANDED_IN, Submission, read_submissions
+from facematch.studies.review.payment_findings import (
+    RETURNED,
+    TOO_FAST,
+    Case,
+    Finding,
+    completion_code,
+    sort_cases,
+)
+from facematch.studies.review.standings import load_standings
+from facematch.studies.review.submissions import HANDED_IN, Submission
 from facematch.studies.study import Study, load_study
 
 
@@ -25,9 +32,10 @@ class Reconciliation:
     findings: dict[Finding, list[Case]]  # only those that apply to someone
 
 
-def reconcile(database: Database, study_name: str, path: Path, wave: int | None = None) -> Reconciliation:
-    """Also marks as withdrawn the sittings whose submission was returned."""
-    submissions = read_submissions(path)
+def reconcile(
+    database: Database, study_name: str, submissions: Sequence[Submission], wave: int | None = None
+) -> Reconciliation:
+    """Set submissions beside the sittings, and withdraw each sitting that is newly found to be returned."""
     with database.read() as connection:
         study = load_study(database, connection, study_name)
         if study.file.recruiter.kind != "prolific":
@@ -38,20 +46,25 @@ def reconcile(database: Database, study_name: str, path: Path, wave: int | None 
             .where(study.has("live"), participants.c.recruiter_id.is_not(None))
         )
         stored = connection.execute(query.order_by(sittings.c.id)).all()
+        too_fast = {
+            row.sitting_id
+            for row in load_standings(connection, study, "live", time.time()).rows
+            if row.verdict.status == "excluded" and "too_fast" in row.verdict.reasons
+        }
     wave = _wave_of(study, submissions, stored, wave)
-    cases = _pair(submissions, [sitting for sitting in stored if sitting.wave == wave])
-    findings = sort_cases(cases, study, wave)
+    in_wave = [sitting for sitting in stored if sitting.wave == wave]
+    cases = list(_pair(submissions, in_wave, completion_code(study, wave, "finished")))
+    findings = sort_cases(cases, study, wave, too_fast)
     _withdraw(database, study, [case.sitting for case in findings.get(RETURNED, []) if case.sitting])
 
-    count, matched = len(submissions), sum(bool(case.submission and case.sitting) for case in cases)
+    count, matched = len(submissions), sum(case.is_match for case in cases)
     summary = (
         f"Read {counted(count, 'submission')}; {matched:,} matched a sitting"
         f"{f' in wave {wave}' if study.file.later_waves else ''}."
         f"{' Is this the right file?' if count and not matched else ''}"
     )
-    approve = [
-        c.person for c in cases if c.finished and c.submission and c.submission.status == AWAITING_REVIEW
-    ]
+    held_back = findings.get(TOO_FAST, [])
+    approve = [case.person for case in cases if case.awaits_payment and case not in held_back]
     return Reconciliation(summary, approve, findings)
 
 
@@ -75,33 +88,44 @@ def _wave_of(
     return chosen
 
 
-def _pair(submissions: Sequence[Submission], stored: Sequence[AnyRow]) -> list[Case]:
+def _pair(submissions: Sequence[Submission], stored: Sequence[AnyRow], code: str) -> Iterator[Case]:
+    """Give each sitting its submission. People take many studies, so the person alone settles nothing."""
     by_person = defaultdict(list)
     for submission in submissions:
         by_person[submission.person].append(submission)
-    owners = [(_owner(sitting, by_person[sitting.recruiter_id]), sitting) for sitting in stored]
-    owned = dict(owners)
-    return [
-        *(Case(submission.person, submission, owned.get(submission)) for submission in submissions),
-        *(Case(sitting.recruiter_id, None, sitting) for owner, sitting in owners if owner is None),
-    ]
+    owners = {sitting.id: _owner(sitting, by_person[sitting.recruiter_id], code) for sitting in stored}
+    sitting_of = {sitting.recruiter_id: sitting for sitting in stored}
+    for submission in submissions:
+        sitting = sitting_of.get(submission.person)
+        owner = sitting and owners[sitting.id]
+        if sitting and owner is None:
+            yield Case(submission.person, submission, sitting, is_match=False)
+        elif sitting and owner == submission:
+            yield Case(submission.person, submission, sitting, is_match=True)
+        else:
+            yield Case(submission.person, submission, None)
+    yield from (Case(each.recruiter_id, None, each) for each in stored if not by_person[each.recruiter_id])
 
 
-def _owner(sitting: AnyRow, theirs: Sequence[Submission]) -> Submission | None:
-    """Which of a person's submissions the sitting belongs to. One that was handed in outranks a return."""
+def _owner(sitting: AnyRow, theirs: Sequence[Submission], code: str) -> Submission | None:
+    """Return the one of a person's submissions that their sitting belongs to, if the file shows that."""
     own_id = _submission_id(sitting)
-    possible = [s for s in theirs if s.status != "returned" or not (own_id and s.id) or s.id == own_id]
-    return max(
-        possible,
-        key=lambda s: (s.status in HANDED_IN, bool(own_id) and s.id == own_id, s.status != "returned"),
-        default=None,
-    )
+    if own := next((s for s in theirs if own_id and s.id == own_id), None):
+        # The file is this Prolific study's, where a second try that was handed in outranks the first.
+        tries = [own, *(s for s in theirs if s.status != "returned")]
+        return max(tries, key=lambda s: s.status in HANDED_IN)
+    # With no two ids to compare, only the completion code ties a submission to this study.
+    with_code = [s for s in theirs if not (own_id and s.id) and code and s.code.casefold() == code]
+    return max(with_code, key=lambda s: s.status in HANDED_IN, default=None)
 
 
 def _withdraw(database: Database, study: Study, returned: Sequence[AnyRow]) -> None:
+    """Act on each return once, so that a later file cannot reverse what an experimenter made of it."""
     with database.write() as connection:
+        now = time.time()
+        changes = {"returned_at": now, "withdrawn_at": func.coalesce(sittings.c.withdrawn_at, now)}
         for sitting in returned:
-            still_in = (sittings.c.id == sitting.id) & sittings.c.withdrawn_at.is_(None)
-            if connection.execute(update(sittings).where(still_in).values(withdrawn_at=time.time())).rowcount:
+            is_news = (sittings.c.id == sitting.id) & sittings.c.returned_at.is_(None)
+            if connection.execute(update(sittings).where(is_news).values(changes)).rowcount:
                 action = f"marked {sitting.code}, wave {sitting.wave}, as withdrawn: returned on Prolific"
                 log(connection, "study", study.name, action)

@@ -1,12 +1,13 @@
 """What a submission and a sitting, taken together, mean for paying someone."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from facematch.store.database import AnyRow
 from facematch.studies.recruiters import Outcome, resolve_exit
-from facematch.studies.review.submissions import HANDED_IN, Submission
+from facematch.studies.review.submissions import AWAITING_REVIEW, HANDED_IN, Submission
 from facematch.studies.study import Study
 
 
@@ -35,11 +36,26 @@ NOTHING_STORED = Finding(
     "Submitted with neither data nor code", "They may have declined, or had an unsuitable device."
 )
 RETURNED = Finding("Returned", "They are marked withdrawn from this wave, and left out of the analysis.")
+REINSTATED = Finding(
+    "Returned, but kept in", "An experimenter undid their withdrawal, and that decision stands."
+)
+TOO_FAST = Finding(
+    "Finished impossibly fast",
+    "They finished in less time than the pictures take to show, which a person cannot. They are not on the "
+    "approve list; setting their status to included puts them on it.",
+)
+OTHER_SUBMISSION = Finding(
+    "Same person, but not this sitting's submission",
+    "Nothing shows that these belong together, so they are neither on the approve list nor withdrawn. The "
+    "file may be from another study. If it is not, settle each by hand.",
+)
 WITHDRAWN = Finding(
     "Withdrawn here but not returned", "They stay out of the analysis until you undo the withdrawal."
 )
 ABSENT = Finding("Finished here but not in the file", "The export may be older, or from another study.")
 FINDINGS = (
+    TOO_FAST,
+    OTHER_SUBMISSION,
     CODE_WITHOUT_DATA,
     DATA_WITHOUT_CODE,
     WRONG_WAVE,
@@ -49,21 +65,28 @@ FINDINGS = (
     SCREENED_OUT,
     NOTHING_STORED,
     RETURNED,
+    REINSTATED,
     WITHDRAWN,
     ABSENT,
 )
 
 
 class Case(NamedTuple):
-    """A submission, a sitting, or the two that belong together."""
+    """A submission, a sitting, or one of each from the same person."""
 
     person: str  # Prolific's id
     submission: Submission | None
     sitting: AnyRow | None  # with its participant's code
+    is_match: bool = False  # the two belong together
 
     @property
     def finished(self) -> bool:
         return self.sitting is not None and self.sitting.outcome == "finished"
+
+    @property
+    def awaits_payment(self) -> bool:
+        awaits_review = self.submission is not None and self.submission.status == AWAITING_REVIEW
+        return self.is_match and self.finished and awaits_review
 
     @property
     def progress(self) -> str:
@@ -75,27 +98,45 @@ class Case(NamedTuple):
         return f"{self.sitting.answered:,} answered in {minutes:.0f} min"
 
 
-def sort_cases(cases: Sequence[Case], study: Study, wave: int) -> dict[Finding, list[Case]]:
-    def code(number: int, outcome: Outcome) -> str:
-        return resolve_exit("prolific", study.file.exits(number).get(outcome, ""), "").code.casefold()
+def completion_code(study: Study, wave: int, outcome: Outcome) -> str:
+    """Return the code, without letter case, whether it was given bare or in an address."""
+    return resolve_exit("prolific", study.file.exits(wave).get(outcome, ""), "").code.casefold()
 
+
+def sort_cases(
+    cases: Sequence[Case], study: Study, wave: int, too_fast: Collection[int]
+) -> dict[Finding, list[Case]]:
+    """Group the cases that need a look by what was found. `too_fast` holds sittings' ids."""
+    code = partial(completion_code, study)
     # What each code would mean from someone with no finished sitting. Later entries win.
     claims = {code(number, "finished"): WRONG_WAVE for number in study.file.wave_numbers}
     claims |= {code(wave, "screened_out"): SCREENED_OUT, code(wave, "finished"): CODE_WITHOUT_DATA}
     claims.pop("", None)
+
     found = defaultdict(list)
     for case in cases:
-        if case.submission is None:
+        submission, sitting = case.submission, case.sitting
+        if submission is None:
             found[ABSENT if case.finished else None].append(case)
-        elif case.submission.status == "returned":
-            found[RETURNED if case.sitting else None].append(case)
+        elif sitting and not case.is_match:
+            found[OTHER_SUBMISSION].append(case)
+        elif submission.status == "returned":
+            found[_of_returned(sitting)].append(case)
+        elif sitting and sitting.id in too_fast:
+            found[TOO_FAST].append(case)
         else:
-            status, claim = case.submission.status, claims.get(case.submission.code.casefold())
+            status, claim = submission.status, claims.get(submission.code.casefold())
             finding = _of_finished(status, claim) if case.finished else _of_unfinished(case, status, claim)
             found[finding].append(case)
-            if case.sitting and case.sitting.withdrawn_at:
+            if sitting and sitting.withdrawn_at:
                 found[WITHDRAWN].append(case)
     return {finding: found[finding] for finding in FINDINGS if finding in found}
+
+
+def _of_returned(sitting: AnyRow | None) -> Finding | None:
+    if sitting is None:
+        return None
+    return REINSTATED if sitting.returned_at and not sitting.withdrawn_at else RETURNED
 
 
 def _of_finished(status: str, claim: Finding | None) -> Finding | None:

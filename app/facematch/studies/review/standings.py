@@ -1,19 +1,28 @@
 """Every sitting's verdict, from the summaries alone. Exports and the console both take theirs from here."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic_core import from_json
 from sqlalchemy import Connection, func, select
 
-from facematch.store.database import AnyRow
 from facematch.store.schema import attached_scores, overrides, participants, sittings, summaries
 from facematch.studies.study import PeopleFilter, Source, Study, of_sittings
 from facematch.studies.taking.summaries import ASKED_IF_ADULT
 from facematch.tasks.forms.screening import ADULT_AGE
-from facematch.tasks.rules.exclusions import Verdict
-from facematch.tasks.rules.judging import Controls, Record, WavesJudged, judge_waves
+from facematch.tasks.rules.exclusions import LEAST_SHARE_OF_DISPLAYS, Verdict
+from facematch.tasks.rules.judging import Controls, Override, Record, WavesJudged, judge_waves
+
+CLOCK_STEP_S = 1  # Less than this is only the difference between several servers' clocks.
+# A clock that was set back has hidden some of the time, so it cannot accuse anyone.
+_TOO_FAST = (
+    (sittings.c.outcome == "finished")
+    & (sittings.c.displays_s > 0)
+    & (sittings.c.clock_set_back_s < CLOCK_STEP_S)
+    & (sittings.c.ended_at - sittings.c.started_at < LEAST_SHARE_OF_DISPLAYS * sittings.c.displays_s)
+)
 
 
 @dataclass(slots=True)
@@ -31,7 +40,8 @@ class Standing(Record):
 
     @property
     def stage(self) -> str:
-        return (self.outcome or ("stopped" if self.abandoned else "under way")).replace("_", " ")
+        unfinished = "stopped" if self.abandoned or self.withdrawn else "under way"
+        return (self.outcome or unfinished).replace("_", " ")
 
 
 @dataclass(frozen=True)
@@ -52,20 +62,41 @@ def collected_columns(study: Study, wave: int) -> set[str]:
     return names
 
 
-def load_standings(connection: Connection, study: Study, source: Source, now: float) -> Standings:
-    return Referee(connection, study, source, now).judge(study.has(source))
+class Proposal(NamedTuple):
+    """Scores that are not attached yet."""
+
+    wave: int
+    scores: Mapping[int, Mapping[str, float | None]]  # by the sitting's id
+
+
+def load_standings(
+    connection: Connection, study: Study, source: Source, now: float, proposal: Proposal | None = None
+) -> Standings:
+    """Judge everyone, as they stand or as they would with the `proposal` attached."""
+    return Referee(connection, study, source, now, proposal).judge(study.has(source))
 
 
 class Referee:
     """Judges a study's people, all at once or a few at a time."""
 
-    def __init__(self, connection: Connection, study: Study, source: Source, now: float) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        study: Study,
+        source: Source,
+        now: float,
+        proposal: Proposal | None = None,
+    ) -> None:
         self._connection, self._file, self._now = connection, study.file, now
         self._collected = {wave: collected_columns(study, wave) for wave in study.file.wave_numbers}
         named = of_sittings(attached_scores, study.has(source)).with_only_columns(
             sittings.c.wave, attached_scores.c.name
         )
-        attached = connection.execute(named.distinct()).all()
+        attached = {(wave, name) for wave, name in connection.execute(named.distinct())}
+        self._proposed = []
+        if proposal:
+            self._proposed = [(key, *score) for key, own in proposal.scores.items() for score in own.items()]
+            attached |= {(proposal.wave, name) for _, name, _ in self._proposed}
         self.attached = sorted({name for _, name in attached})
         for wave, name in attached:
             self._collected.get(wave, set()).add(name)
@@ -82,13 +113,8 @@ class Referee:
         """Without `controls`, these people must be everyone."""
         found = self._load(who)
         judged = self._apply_rules(found, controls)
-        for row, verdict in zip(found.values(), judged.verdicts, strict=True):
-            row.verdict = verdict
-        rulings = self._connection.execute(
-            of_sittings(overrides, who, "status", "note").order_by(overrides.c.id)
-        )
-        for newest in {ruling.sitting_id: ruling for ruling in rulings}.values():
-            _overrule(found[newest.sitting_id], newest)
+        for row, verdict, note in zip(found.values(), judged.verdicts, judged.override_notes, strict=True):
+            row.verdict, row.override_note = verdict, note
         return Standings(list(found.values()), self.attached, judged.notes)
 
     def notes(self, controls: Controls) -> list[str]:
@@ -103,12 +129,15 @@ class Referee:
         found = _summarised(self._connection, who, self._file.rules.idle_before(self._now))
         if self.attached:
             attached = self._connection.execute(of_sittings(attached_scores, who, "name", "value"))
-            for sitting_id, name, value in attached.all():
+            for sitting_id, name, value in (*attached.all(), *self._proposed):
                 row = found[sitting_id]
                 row.scores = {
                     **row.scores,
                     name: int(value) if value is not None and value.is_integer() else value,
                 }
+        rulings = of_sittings(overrides, who, "status", "note").order_by(overrides.c.id)
+        for sitting_id, status, note in self._connection.execute(rulings).all():
+            found[sitting_id].override = Override(status, note) if status else None
         _disqualify_minors(found.values())
         return found
 
@@ -117,6 +146,7 @@ def _summarised(connection: Connection, who: PeopleFilter, idle_before: float) -
     query = (
         select(
             *sittings.c["id", "wave", "outcome", "seen_at", "ended_at", "withdrawn_at", "attention_errors"],
+            _TOO_FAST,
             *participants.c["code", "group_name", "recruiter_id"],
             func.coalesce(summaries.c.scores, "{}"),
             func.coalesce(summaries.c.flags, ""),
@@ -128,15 +158,20 @@ def _summarised(connection: Connection, who: PeopleFilter, idle_before: float) -
     )
     found = {}
     for row in connection.execute(query).all():
-        key, wave, outcome, seen, ended, withdrawn, errors, code, group, recruiter_id, kept, flags, bot = row
+        key, wave, outcome, seen, ended, withdrawn, errors, fast, code, group, person, kept, flags, bot = row
         scores = from_json(kept)
         if errors is not None:
             scores["attention_errors"] = errors
         if bot:
             flags = f"automated;{flags}".rstrip(";")
-        state = outcome == "finished", outcome is None and seen < idle_before, withdrawn is not None
+        state = (
+            outcome == "finished",
+            outcome is None and seen < idle_before,
+            withdrawn is not None,
+            bool(fast),
+        )
         found[key] = Standing(
-            code, scores, wave, group, *state, key, recruiter_id, outcome, seen, ended, flags
+            code, scores, wave, group, *state, None, key, person, outcome, seen, ended, flags
         )
     return found
 
@@ -147,12 +182,3 @@ def _disqualify_minors(rows: Iterable[Standing]) -> None:
         age = row.scores.get("age")
         if isinstance(age, int) and age < ADULT_AGE and ASKED_IF_ADULT in row.scores:
             row.scores = {**row.scores, "eligible": False}
-
-
-def _overrule(row: Standing, ruling: AnyRow) -> None:
-    """The rules' reasons stay listed, and nothing overrules a withdrawal."""
-    reasons = row.verdict.reasons
-    if ruling.status == "excluded":
-        row.verdict, row.override_note = Verdict("excluded", (*reasons, "manual")), ruling.note
-    elif ruling.status == "included" and "withdrawn" not in reasons:
-        row.verdict, row.override_note = Verdict("included", reasons), ruling.note

@@ -11,7 +11,7 @@ from facematch.studies.recruiters import normal_id
 
 AWAITING_REVIEW = "awaiting review"
 HANDED_IN = (AWAITING_REVIEW, "approved", "partially approved")
-_STATUSES = ("active", *HANDED_IN, "rejected", "returned", "timed out", "screened out")
+_STATUSES = ("active", *HANDED_IN, "rejected", "returned", "timed out", "screened out", "reserved", "unknown")
 _CODE_COLUMNS = ("Completion code", "entered_code")
 _ID_COLUMNS = ("Submission id", "session_id")
 

@@ -33,6 +33,7 @@ _UPDATE_PART = update(parts).where(
     parts.c.sitting_id == bindparam("sitting"), parts.c.number == bindparam("part")
 )
 _UPDATE_SITTING = update(sittings).where(sittings.c.id == bindparam("sitting"))
+_ADD_DISPLAYS = _UPDATE_SITTING.values(displays_s=sittings.c.displays_s + bindparam("seconds"))
 
 
 def advance(database: Database, connection: Connection, sitting_id: int, now: float) -> None:
@@ -51,6 +52,7 @@ def advance(database: Database, connection: Connection, sitting_id: int, now: fl
         scores = setup.task.score(so_far)
         connection.execute(_UPDATE_PART, {**key, "part": number, "scores": scores})
         summarise(connection, sitting_id, setup, so_far, scores)
+        connection.execute(_ADD_DISPLAYS, {**key, "seconds": setup.task.least_seconds(so_far)})
         if setup.task.screens_out(scores):
             outcome = "screened_out"
             break

@@ -22,7 +22,8 @@ def simulate(
     groups = study.file.group_names
     # Far enough back that every wave lies in the past, and an abandoned sitting is already incomplete.
     waiting_s = sum(wave.after_days * DAY_S for wave in study.file.later_waves)
-    start = study.file.rules.idle_before(time.time()) - waiting_s - 1
+    taking_s = DAY_S * len(study.file.wave_numbers)
+    start = study.file.rules.idle_before(time.time()) - waiting_s - taking_s
     for number in range(count):
         rng, group = Random(f"{seed}/{number}"), groups[number % len(groups)]
         observer = today = draw_observer(rng, group)
@@ -34,7 +35,7 @@ def simulate(
             sitting = take_sitting(database, arrival, today, rng, now, gives_up=rng.random() < dropout)
             if sitting.outcome != "finished":
                 break
-            code = sitting.participant
+            code, now = sitting.participant, sitting.ended_at or now
         yield observer
 
 
@@ -58,6 +59,7 @@ def take_sitting(
             for position, r in enumerate(given, sitting.answered)
         ]
         if answers:
+            now += task.least_seconds(given) + sum(r.rt_ms or 0 for r in given) / 1000
             record(database, token, answers, now)
         if leaving:
             return sitting

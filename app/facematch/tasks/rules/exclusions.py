@@ -13,9 +13,10 @@ from pydantic import Field
 from facematch.tasks.contract import Settings
 
 Status = Literal["included", "excluded", "pending"]
-REASONS = ("incomplete", "ineligible", "attention", "cfmt", "pi20", "aq50", "withdrawn")
+REASONS = ("incomplete", "ineligible", "attention", "cfmt", "pi20", "aq50", "too_fast", "withdrawn")
 CONTROL = "control"
 FEWEST_CONTROLS = 6
+LEAST_SHARE_OF_DISPLAYS = 0.9  # A real sitting lasts longer than its displays; this allows for rounding.
 
 
 class Norm(Settings):
@@ -28,7 +29,7 @@ class Rules(Settings):
         2,
         gt=0,
         le=24 * 365,
-        description="An unfinished sitting idle this long is incomplete, and frees its place.",
+        description="An unfinished sitting with no answer for this long is incomplete, and frees its place.",
     )
     attention_errors: int = Field(2, ge=1, description="This many errors on the checks, or more, excludes.")
     cfmt_sds: float = Field(
@@ -37,7 +38,7 @@ class Rules(Settings):
     cfmt_norm: Norm | None = Field(None, description="A fixed mean and SD, in place of the wave's controls'.")
     pi20_total: int = Field(65, ge=20, le=100, description="This PI-20 total, or more, excludes.")
     aq50_total: int = Field(32, ge=0, le=50, description="This AQ-50 total, or more, excludes.")
-    off: tuple[Literal["ineligible", "attention", "cfmt", "pi20", "aq50"], ...] = Field(
+    off: tuple[Literal["ineligible", "attention", "cfmt", "pi20", "aq50", "too_fast"], ...] = Field(
         (), description="Rules not to apply."
     )
 
@@ -54,11 +55,13 @@ class Case:
     finished: bool = True
     abandoned: bool = False
     withdrawn: bool = False
+    too_fast: bool = False
     eligible: bool | None = None
     attention_errors: int | None = None
     cfmt_total: float | None = None
     pi20_total: float | None = None
     aq50_total: float | None = None
+    waived: frozenset[str] = frozenset()  # rules that are still listed, but decide nothing
 
 
 class Verdict(NamedTuple):
@@ -101,7 +104,7 @@ def judge(
 
     Where the cases are only some of the wave's, `controls` must be the whole wave's.
     """
-    applied = frozenset({"incomplete", "withdrawn", *measured}).difference(rules.off)
+    applied = frozenset({"incomplete", "too_fast", "withdrawn", *measured}).difference(rules.off)
     notes = [
         f"The {reason} rule was not applied: " + ("it is off." if reason in rules.off else "it has no score.")
         for reason in REASONS
@@ -114,12 +117,12 @@ def judge(
         cutoff = _cfmt_cutoff(controls, rules)
         too_few = f"n = {controls.total()} controls, so it excludes nobody until there are {FEWEST_CONTROLS}"
         notes.append(f"The cfmt rule: {cutoff or too_few}.")
-    verdicts = [_verdict(_fails(case, rules, cutoff), case.finished, applied) for case in cases]
+    verdicts = [_verdict(_fails(case, rules, cutoff), case.finished, applied, case.waived) for case in cases]
     return Judgement(verdicts, notes, controls)
 
 
 def _control_totals(cases: Sequence[Case], rules: Rules, applied: frozenset[str]) -> Counter[float]:
-    screens = applied & {"ineligible", "attention", "withdrawn"}
+    screens = applied & {"ineligible", "attention", "too_fast", "withdrawn"}
     return Counter(
         case.cfmt_total
         for case in cases
@@ -153,6 +156,7 @@ def _fails(case: Case, rules: Rules, cutoff: CfmtCutoff | None) -> tuple[bool | 
         not case.exempt and low_cfmt,
         not case.exempt and _reaches(case.pi20_total, rules.pi20_total),
         _reaches(case.aq50_total, rules.aq50_total),
+        case.too_fast,
         case.withdrawn,
     )
 
@@ -162,8 +166,15 @@ def _reaches(score: float | None, limit: int) -> bool | None:
 
 
 @cache  # thousands of sittings share a few patterns
-def _verdict(firing: tuple[bool | None, ...], finished: bool, applied: frozenset[str]) -> Verdict:
+def _verdict(
+    firing: tuple[bool | None, ...],
+    finished: bool,
+    applied: frozenset[str],
+    waived: frozenset[str] = frozenset(),
+) -> Verdict:
     fails = {name: fired for name, fired in zip(REASONS, firing, strict=True) if name in applied}
-    if reasons := tuple(name for name, fired in fails.items() if fired):
+    reasons = tuple(name for name, fired in fails.items() if fired)
+    deciding = [fired for name, fired in fails.items() if name not in waived]
+    if any(deciding):
         return Verdict("excluded", reasons)
-    return Verdict("included" if finished and None not in fails.values() else "pending", ())
+    return Verdict("included" if finished and None not in deciding else "pending", reasons)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from facematch.tasks.rules.exclusions import CONTROL, Case, Rules, Verdict, judge
 
@@ -15,7 +15,15 @@ RULE_COLUMNS = {
     "pi20": ("pi20_total",),
     "aq50": ("aq50_total",),
 }
-_CARRIED_OVER = ("eligible", "aq50_total")
+CARRIED_OVER = ("eligible", "aq50_total")
+CARRIED_NOTE = "From wave 1: "
+
+
+class Override(NamedTuple):
+    """A status set by hand."""
+
+    status: Literal["included", "excluded"]
+    note: str
 
 
 @dataclass(slots=True)
@@ -29,6 +37,8 @@ class Record:
     finished: bool = True
     abandoned: bool = False
     withdrawn: bool = False
+    too_fast: bool = False
+    override: Override | None = None
 
 
 Controls = Mapping[int, Counter[float]]  # the CFMT totals that set each wave's cut-off
@@ -36,6 +46,7 @@ Controls = Mapping[int, Counter[float]]  # the CFMT totals that set each wave's 
 
 class WavesJudged(NamedTuple):
     verdicts: list[Verdict]
+    override_notes: list[str]  # for each verdict, the note of the override that decided it
     notes: list[str]
     controls: Controls
 
@@ -51,24 +62,31 @@ def judge_waves(
 
     Where the records are only some people's, `controls` must be everyone's.
     """
-    first_wave = {record.participant: record.scores for record in records if record.wave == 1}
+    first_wave = {record.participant: record for record in records if record.wave == 1}
     by_wave = defaultdict(list)
     for index, record in enumerate(records):
         by_wave[record.wave].append(index)
     verdicts = [Verdict("pending", ())] * len(records)
+    override_notes = [""] * len(records)
     notes, counted = [], {}
     for wave in sorted({*collected, *by_wave}):
         own = collected.get(wave, ())
-        carried = [name for name in _CARRIED_OVER if name not in own and name in collected.get(1, ())]
+        carried = [name for name in CARRIED_OVER if name not in own and name in collected.get(1, ())]
         columns = _rule_columns({*own, *carried})
         sources = [(columns.get(rule, ""), columns.get(rule) in carried) for rule in RULE_COLUMNS]
-        cases = [_case(records[index], sources, first_wave, exempt) for index in by_wave[wave]]
+        cases = [
+            _case(records[at], first_wave.get(records[at].participant), sources, exempt)
+            for at in by_wave[wave]
+        ]
         judgement = judge(cases, rules, columns, None if controls is None else controls[wave])
         counted[wave] = judgement.controls
-        for index, verdict in zip(by_wave[wave], judgement.verdicts, strict=True):
-            verdicts[index] = verdict
+        for at, verdict in zip(by_wave[wave], judgement.verdicts, strict=True):
+            record = records[at]
+            verdicts[at], override_notes[at] = _overridden(
+                verdict, record, first_wave.get(record.participant)
+            )
         notes += [f"Wave {wave}: {note}" if len(collected) > 1 else note for note in judgement.notes]
-    return WavesJudged(verdicts, notes, counted)
+    return WavesJudged(verdicts, override_notes, notes, counted)
 
 
 def _rule_columns(available: Collection[str]) -> dict[str, str]:
@@ -82,18 +100,36 @@ def _rule_columns(available: Collection[str]) -> dict[str, str]:
 
 
 def _case(
-    record: Record,
-    sources: Sequence[tuple[str, bool]],
-    first_wave: Mapping[str, Mapping[str, Any]],
-    exempt: Collection[str],
+    record: Record, first: Record | None, sources: Sequence[tuple[str, bool]], exempt: Collection[str]
 ) -> Case:
-    """`sources` has each rule's column, and whether it is carried over from the first wave."""
-    own, earlier = record.scores, first_wave.get(record.participant, {})
-    return Case(
+    """Gather what the rules read. `sources` has each rule's column, and whether it is the `first` wave's."""
+    own, earlier = record.scores, first.scores if first else {}
+    scores: list[Any] = [
+        (earlier if carried else own).get(name) if name else None for name, carried in sources
+    ]
+    case = Case(
         record.group,
         record.group in exempt,
         record.finished,
         record.abandoned,
         record.withdrawn,
-        *[(earlier if carried else own).get(name) if name else None for name, carried in sources],
+        record.too_fast,
+        *scores,
     )
+    if first and first.override and first.override.status == "included":  # It carries over as the scores do.
+        case.waived = frozenset(
+            rule for rule, (_, carried) in zip(RULE_COLUMNS, sources, strict=True) if carried
+        )
+    return case
+
+
+def _overridden(verdict: Verdict, record: Record, first: Record | None) -> tuple[Verdict, str]:
+    """Apply any override, and return its note. The rules' reasons stay listed, and a withdrawal stands."""
+    override, reasons = record.override, verdict.reasons
+    if override and override.status == "excluded":
+        return Verdict("excluded", (*reasons, "manual")), override.note
+    if override and "withdrawn" not in reasons:
+        return Verdict("included", reasons), override.note
+    if reasons and verdict.status != "excluded" and first and first.override:
+        return verdict, CARRIED_NOTE + first.override.note
+    return verdict, ""

@@ -15,6 +15,7 @@ REASON_WORDS = {
     "cfmt": "low CFMT score",
     "pi20": "high PI-20 score",
     "aq50": "high AQ-50 score",
+    "too_fast": "faster than the displays allow",
     "withdrawn": "withdrew",
     "manual": "experimenter's ruling",
 }
@@ -26,6 +27,7 @@ _STEPS = {
     "pending": "Pending: under way, or awaiting a score",
     "included": "Included",
     "overruled": "\N{EN DASH} by a ruling, despite a rule",
+    "unfinished": "\N{EN DASH} by a ruling, without finishing, so lacking some scores",
 }
 _ALWAYS = ("entered", "finished", "excluded", "included")
 
@@ -39,6 +41,8 @@ def _steps(row: Result) -> list[str]:
         steps += reasons
     elif status == "included" and reasons:
         steps.append("overruled")
+    if status == "included" and row.sitting.outcome != "finished":
+        steps.append("unfinished")
     return steps
 
 

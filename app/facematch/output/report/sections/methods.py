@@ -3,6 +3,7 @@
 from collections import Counter
 from importlib.metadata import version
 from itertools import groupby
+from statistics import median
 
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Block, Section, listed
@@ -10,6 +11,7 @@ from facematch.output.report.sections.departures import departures
 from facematch.output.report.sections.flow import REASON_WORDS
 from facematch.phrases import counted
 from facematch.studies.library import Setup
+from facematch.studies.study import DAY_S
 from facematch.tasks.matching.pair_trial import PairTask
 
 _PAPER = "Stantić et al. (2022)"
@@ -56,6 +58,11 @@ def _people(data: ReportData, wave: int) -> str:
     if len(data.groups) > 1:
         sizes = listed(f"{len(included.group(name)):,} {name}" for name in data.groups)
         text += f" ({sizes})"
+    if unfinished := len(included.where(lambda row: row.sitting.outcome != "finished")):
+        text += (
+            f". Of those, {unfinished:,} did not finish and {'was' if unfinished == 1 else 'were'} included "
+            "by a ruling, so a test that they did not complete has fewer scores"
+        )
     return f"{text}."
 
 
@@ -64,14 +71,34 @@ def _order(data: ReportData, wave: int) -> str:
     for shuffled, run in groupby(data.study.design(wave), lambda pair: pair[0].shuffle):
         names = [f"{s.test.title} ({s.test.name})" if s.test.headline else s.test.title for _, s in run]
         stages += [f"in random order, {listed(names)}"] if shuffled and len(names) > 1 else names
-    opening = ""
-    if wave > 1:
-        later = data.study.file.later_waves[wave - 2]
-        opening = (
-            f"Wave {wave} could be begun {later.after_days:g} to {later.after_days + later.window_days:g} "
-            "days after the one before. "
-        )
+    opening = f"{_interval(data, wave)} " if wave > 1 else ""
     return f"{opening}The order{_in_wave(data, wave)} was: {'; then '.join(stages)}."
+
+
+def _interval(data: ReportData, wave: int) -> str:
+    """State the windows in force when people began a later wave, and the intervals that they really had."""
+    ended = {
+        row.sitting.code: row.sitting.ended_at for row in data.results.rows if row.sitting.wave == wave - 1
+    }
+    begun = [row.sitting for row in data.results.rows if row.sitting.wave == wave]
+    if not begun:
+        return f"Nobody has begun wave {wave}."
+    timings = [
+        later
+        for number in sorted({sitting.consent_version for sitting in begun})
+        for later in data.file_of_version(number).later_waves[wave - 2 : wave - 1]
+    ]
+    windows = dict.fromkeys(f"{t.after_days:g} to {t.after_days + t.window_days:g}" for t in timings)
+    text = f"Wave {wave} could be begun {', and later '.join(windows)} days after the one before."
+    included = data.included.sitting_ids
+    if days := [
+        (s.started_at - ended[s.code]) / DAY_S for s in begun if s.id in included and ended.get(s.code)
+    ]:
+        text += (
+            f" Those included began it after a median of {median(days):z.1f} days "
+            f"(range {min(days):z.1f} to {max(days):z.1f})."
+        )
+    return text
 
 
 def _procedure(setup: Setup) -> str:
@@ -102,7 +129,10 @@ def _rules(data: ReportData) -> str:
         "pi20": f"a PI-20 score of {rules.pi20_total} or more",
         "aq50": f"an AQ-50 score of {rules.aq50_total} or more",
     }
-    grounds = listed(["not finishing", "withdrawing", *(words[rule] for rule in data.rules_applied)])
+    hurrying = [] if "too_fast" in rules.off else ["finishing in less time than the displays take"]
+    grounds = listed(
+        ["not finishing", "withdrawing", *hurrying, *(words[rule] for rule in data.rules_applied)]
+    )
     text = f"The grounds for exclusion were {grounds}."
     exempt = [name for name in data.groups if name in data.study.file.exempt_groups]
     if exempt and {"cfmt", "pi20"}.intersection(data.rules_applied):
