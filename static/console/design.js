@@ -1,7 +1,7 @@
 // Comforts for the study forms; they work without them.
 
-const design = document.getElementById("design");
 const unsaved = document.getElementById("unsaved");
+const design = unsaved?.closest("form");
 if (design && unsaved) {
   design.addEventListener("input", () => (unsaved.hidden = false));
   design.addEventListener("submit", () => (unsaved.hidden = true));

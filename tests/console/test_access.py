@@ -4,7 +4,9 @@ import pytest
 
 from facematch.studies.access.accounts import add_user
 from facematch.studies.access.audit import read_log
+from facematch.studies.access.membership import list_members
 from facematch.studies.library import get_materials
+from facematch.studies.study import get_study
 from facematch.web.console.guard import PUBLIC
 from tests.support.console import Experimenter, csrf_token, member_link
 from tests.support.http import Bot, prolific_link
@@ -107,3 +109,34 @@ def test_members_share_a_study_and_the_log_says_who_did_what(lab, client):
     assert study.name in bo.get("/").text
     ada.post(path, remove="bo")
     assert bo.get(path).status_code == 404
+
+
+@pytest.mark.parametrize("how", ["from the study", "altogether"])
+def test_removing_someone_ends_the_previews_that_would_show_them_new_codes(lab, client, how):
+    study = lab.short_study(2)
+    ada, _ = (Experimenter(client, lab, user, [study]) for user in ("ada", "bo"))
+    link, participant = study.link(preview=True), Bot(client, prolific_link(study))
+    tried = Bot(client, link).answer()
+    if how == "altogether":
+        lab.run("user", "remove", "bo")
+    else:
+        ada.post(f"/studies/{study.name}/members", remove="bo")
+
+    assert (client.get(link).status_code, tried.page().status_code) == (404, 404)
+    assert "DONE1234" in participant.answer().page().text
+    assert (
+        "DONE1234" in Bot(client, get_study(lab.database, study.name).link(preview=True)).answer().page().text
+    )
+
+
+def test_only_the_first_account_ever_joins_the_earlier_studies(lab):
+    study = lab.short_study()
+    add_user(lab.database, "demo", None)
+    add_user(lab.database, "first", PASSWORD)
+    assert list_members(lab.database, "study", study.name) == ["first"]
+
+    lab.run("user", "remove", "first")
+    add_user(lab.database, "second", PASSWORD)
+    assert list_members(lab.database, "study", study.name) == []
+    lab.run("user", "grant", "second", "--study", study.name)
+    assert list_members(lab.database, "study", study.name) == ["second"]

@@ -4,24 +4,15 @@ import pytest
 from playwright.sync_api import expect
 
 from facematch.studies.design.draft import draft_of, read_form, to_toml
-from facematch.studies.design.fields import fields_of
 from facematch.studies.design.starting import starting_file, starting_points
 from facematch.studies.library import import_materials
 from facematch.studies.study import get_study
 from facematch.studies.study_file import parse_study
-from facematch.tasks.catalogue import TESTS
-from tests.support.console import Experimenter, member_link
+from tests.support.console import Experimenter, form_of, member_link
 from tests.support.desk import Desk
 from tests.support.lab import pairs
 
 UNFOLD = "document.querySelectorAll('details').forEach((folded) => (folded.open = true))"
-
-
-def form_of(file):
-    fields = fields_of(draft_of(file), {test: [] for test in TESTS}, None).walk()
-    return {
-        f.path: [row.key for row in f.children] if f.kind == "rows" else f.values for f in fields if f.path
-    }
 
 
 @pytest.mark.parametrize("start", starting_points())
@@ -91,15 +82,15 @@ def test_a_study_is_made_edited_and_opened_in_the_browser(site, visit):
     desk.field("Exposure (ms)").fill("1500")
     desk.field("Mean").fill("58.5")
     desk.submit("Save")
-    expect(page.get_by_role("alert")).to_contain_text("Exclusion rules, CFMT norm, SD: is missing")
+    expect(page.get_by_role("alert")).to_contain_text("Exclusion rules, CFMT norm, SD: must be filled in")
     desk.field("SD").fill("8")
     page.evaluate(UNFOLD)
     desk.look("designing-unfolded")
     desk.submit("Save and go to Launch")
-    expect(page.get_by_role("button", name="Open entry")).to_be_disabled()
+    desk.submit("Open entry")
+    expect(page.get_by_role("alert")).to_contain_text("not ready to open")
     desk.look("designing-launch")
     desk.field("Finished, wave 1").fill("DONE1234")
-    desk.submit("Save codes")
     desk.submit("Open entry")
     page.get_by_role("link", name="Preview wave 2 as dp").click()
     desk.look("designing-preview")

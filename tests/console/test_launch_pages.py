@@ -8,7 +8,7 @@ from tests.support.lab import pairs
 def test_pausing_stops_new_entries_only(lab, client):
     study = lab.short_study()
     inside = Bot(client, prolific_link(study))
-    Experimenter(client, lab, studies=[study]).post(f"/studies/{study.name}/launch/entry", entry="pause")
+    Experimenter(client, lab, studies=[study]).post(f"/studies/{study.name}/launch", entry="pause", version=1)
     assert "not open" in agree(client, prolific_link(study, "late")).text
     assert "DONE1234" in inside.answer().page().text
 
@@ -37,7 +37,7 @@ def test_only_a_preview_can_run_one_test_and_it_ends_by_showing_the_address(lab,
 
 
 def test_a_sound_study_has_no_warning_and_each_flaw_has_one(any_lab):
-    sound = any_lab.open_study(settings={}, contact="lab@example.org", debrief="Thanks.")
+    sound = any_lab.open_study(settings={}, contact="lab@example.org", debrief="Thanks.", rules={"off": []})
     assert launch_warnings(sound, "https://lab.example.org") == []
     flawed = any_lab.short_study(later_waves=[{}], recruiter={"exits": {"finished": "DONE"}})
     said = " ".join(launch_warnings(flawed, "http://lab.example.org"))

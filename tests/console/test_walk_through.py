@@ -65,6 +65,7 @@ def test_from_first_sign_in_to_payment_export_and_erasure(any_lab, visit, tmp_pa
         participant = visit().open(link, FAST_DISPLAYS, IMPATIENT).agree()
         participant.answer(decide=lambda n: "same" if n % 2 == 0 or n >= 100 else "different")
         participant.sees("C1DONE77")
+        any_lab.backdate_consents()
 
         any_lab.run("simulate", "pilot", "-n", 60, "--seed", 1)
         page.goto(f"{server.url}/console/studies/pilot?source=simulated")

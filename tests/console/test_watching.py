@@ -10,7 +10,7 @@ from facematch.studies.study import DAY_S
 from facematch.studies.taking.events import BrowserError, report
 from facematch.studies.taking.simulation import simulate
 from facematch.tasks.contract import Tally
-from tests.support.console import Experimenter, member_link
+from tests.support.console import Experimenter, hidden_fields, member_link
 from tests.support.designs import open_preset
 from tests.support.desk import Desk
 from tests.support.http import Bot, prolific_link
@@ -73,7 +73,9 @@ def test_a_flag_excludes_nobody_and_decisions_reach_the_export(lab, client):
     ada.post(f"{person}/override", status="excluded", note="A script")
     ada.post(f"{person}/group", group="dp")
     ada.post(f"{person}/withdrawal", withdrawn="yes")
-    ada.post(f"{path}/attach", file=(io.BytesIO(b"id,aq50_total\nperson1,40\n"), "aq.csv"))
+    ada.post(
+        path, **hidden_fields(ada.post(path, file=(io.BytesIO(b"id,aq50_total\nperson1,40\n"), "aq.csv")))
+    )
     assert exported("reasons", "override_note", "group") == ["aq50;withdrawn;manual", "A script", "dp"]
 
 

@@ -55,23 +55,32 @@ def new(
 
 @study.command()
 @click.argument("file", type=EXISTING_FILE)
-def add(file: Path) -> None:
+@click.option(
+    "--force", is_flag=True, help="Save it even if that undoes changes in the console, or ends a link."
+)
+def add(file: Path, force: bool) -> None:
     """Add the study in FILE, or update the one with its name."""
     from facematch.studies.access.accounts import list_users
     from facematch.studies.access.membership import list_members
-    from facematch.studies.design.editing import save_study
-    from facematch.studies.design.launching import launch_problems
+    from facematch.studies.design.editing import UnconfirmedError
+    from facematch.studies.design.launching import get_launch_problems
+    from facematch.studies.design.saving import add_file
     from facematch.studies.study_file import read_study_file
 
     toml = read_study_file(file)
     database = open_database()
-    saved = save_study(database, toml, file.name)
+    try:
+        saved, ended_links = add_file(database, toml, file.name, force)
+    except UnconfirmedError as error:
+        next_step = "`facematch study show` prints the newest version, and --force saves this file anyway."
+        raise click.ClickException(f"{error}\n{next_step}") from None
+    note(ended_links)
     click.echo(f"Saved {saved.name}, version {saved.version.number}.")
     _print_links(saved)
     if list_users(database) and not list_members(database, "study", saved.name):
         note([f"Nobody sees it in the console yet: facematch user grant NAME --study {saved.name}"])
     if not saved.is_open:
-        note(f"Before it can open: {problem}" for problem in launch_problems(saved.file))
+        note(f"Before it can open: {problem}" for problem in get_launch_problems(database, saved))
         click.echo(f"To let people in: facematch study open {saved.name}")
 
 

@@ -5,6 +5,7 @@ import json
 import re
 import time
 from dataclasses import asdict, dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,8 @@ from facematch.errors import UserError
 from facematch.materials.loaded import Loaded
 from facematch.store import schema
 from facematch.store.database import Database, insert_missing
-from facematch.studies.access.audit import actor, log
-from facematch.studies.access.membership import claim
+from facematch.studies.access.audit import log
+from facematch.studies.access.membership import all_names, claim, may_use
 from facematch.studies.study_file import checked_name
 from facematch.tasks.catalogue import TESTS, Test
 from facematch.tasks.contract import Task
@@ -57,6 +58,14 @@ def name_after(manifest: Path) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", stem.lower()).lstrip("0123456789_-").rstrip("-")[:60] or "set"
 
 
+def own_name(database: Database, wanted: str) -> str:
+    """Return the name itself or, where it is that of a set which the user may not see, a numbered one."""
+    with database.read() as connection:
+        taken = all_names(connection, "materials")
+        names = chain([wanted], (f"{wanted[:55]}-{number}" for number in count(2)))
+        return next(name for name in names if name not in taken or may_use(connection, "materials", name))
+
+
 def import_materials(database: Database, name: str, loaded: Loaded) -> bool:
     """Store all or nothing. False if these very materials were there already."""
     try:
@@ -67,9 +76,7 @@ def import_materials(database: Database, name: str, loaded: Loaded) -> bool:
     digest = content_hash(content)
     with database.write() as connection:
         stored = materials_hash(connection, name)
-        if stored == digest:
-            if actor.get():  # They have shown that they hold these very materials.
-                claim(connection, "materials", name)
+        if stored == digest and may_use(connection, "materials", name):
             return False
         if stored:
             raise UserError(

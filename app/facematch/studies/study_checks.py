@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from facematch.studies.recruiters import Outcome, RecruiterKind, exit_problem, resolve_exit
+from facematch.studies.recruiters import Outcome, RecruiterKind, exit_problem
 from facematch.studies.text import PLACEHOLDER, default_text
 
 
@@ -29,14 +29,11 @@ def check_order(wave: int, tests: list[str], shuffled: set[str]) -> None:
         raise ValueError("tests: eligibility must come first, unshuffled, so that nobody works unpaid")
 
 
+def exit_path(wave: int, outcome: Outcome) -> str:
+    return f"recruiter.exits.{outcome}" if wave == 1 else f"later_waves[{wave - 1}].exits.{outcome}"
+
+
 def check_exits(wave: int, kind: RecruiterKind, exits: Mapping[Outcome, str]) -> None:
-    where = "recruiter.exits" if wave == 1 else f"later_waves[{wave - 1}].exits"
-    given = {outcome: setting for outcome, setting in exits.items() if setting}
-    for outcome, setting in given.items():
-        if problem := exit_problem(kind, setting):
-            raise ValueError(f"{where}.{outcome}: {problem}")
-    resolved = {outcome: resolve_exit(kind, setting, "") for outcome, setting in given.items()}
-    finished = resolved.pop("finished", None)
-    for outcome, other in resolved.items():
-        if other == finished and (kind != "open" or other.code):
-            raise ValueError(f"{where}.{outcome} is the same as finished, which would give it away unearned")
+    for outcome, setting in exits.items():
+        if setting and (problem := exit_problem(kind, setting)):
+            raise ValueError(f"{exit_path(wave, outcome)}: {problem}")

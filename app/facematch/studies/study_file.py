@@ -160,9 +160,6 @@ class StudyFile(Settings):
             entries = self.entries(wave)
             check_order(wave, [e.test for e in entries], shuffled={e.test for e in entries if e.shuffle})
             check_exits(wave, self.recruiter.kind, self.exits(wave))
-        finished = [setting for wave in self.wave_numbers if (setting := self.exits(wave).get("finished"))]
-        if self.recruiter.kind != "open" and len(set(finished)) < len(finished):
-            raise ValueError("later_waves: each wave needs a finished code of its own")
         return self
 
     @property

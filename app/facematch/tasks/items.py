@@ -11,6 +11,7 @@ SAME = "same"
 DIFFERENT = "different"
 ABSENT = "absent"
 INCONCLUSIVE = "inconclusive"
+UPRIGHT, INVERTED = "upright", "inverted"
 
 
 def leaning(rating: int) -> str:
@@ -31,6 +32,10 @@ class Item:
     block: str | None = None
     text: str = ""
     curve: tuple[float, float, float] | None = None  # a calibrated pair's ease, slope and lean
+
+    @property
+    def is_inverted(self) -> bool:
+        return (self.block or "").casefold() == INVERTED
 
     def is_correct(self, response: str) -> bool | None:
         return None if self.key is None or response == INCONCLUSIVE else response == self.key

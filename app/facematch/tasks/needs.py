@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from facematch.tasks.items import DIFFERENT, SAME, Materials
+from facematch.tasks.items import DIFFERENT, INVERTED, SAME, UPRIGHT, Materials
 from facematch.tasks.matching.bins import bin_problems
 from facematch.tasks.matching.lineup import candidates
-from facematch.tasks.matching.rated_pairs import INVERTED, UPRIGHT
 from facematch.tasks.memory.recognition import MEMORY, SORTING
 
 MaterialsCheck = Callable[[Materials], list[str]]

@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 
@@ -68,7 +68,7 @@ def _typed(shape: Shape, text: str) -> Any:
             return json.loads(text)
         if math.isfinite(number := float(text)):
             return int(number) if number.is_integer() else number
-    return text.strip() or shape.default
+    return text.strip() or (None if shape.default is None else "")  # A cleared field is not its default.
 
 
 def to_toml(draft: Draft) -> str:
@@ -109,21 +109,42 @@ def _lists(shape: Shape, value: Any, path: str) -> Iterator[tuple[str, Shape, li
             yield from _lists(child, value[key], below(path, key))
 
 
-def rearrange(draft: Draft, action: str, test: str = "") -> str:
-    """Do "add PATH", or "remove", "up" or "down" with "PATH[N]". Returns the path to show."""
+class Rearranged(NamedTuple):
+    path: str  # of what to show
+    notes: Sequence[str] = ()  # on what else changed with it
+
+
+def rearrange(draft: Draft, action: str, test: str = "") -> Rearranged:
+    """Do "add PATH", or "remove", "up" or "down" with "PATH[N]"."""
     verb, _, target = action.partition(" ")
     for path, shape, rows in _lists(study_shape(), draft, ""):
         places = {f"{path}[{at + 1}]": at for at in range(len(rows))}
         if verb == "add" and target == path:
             start = {"test": find_test(test).name} if path == "tests" else {}
             rows.append(_filled(row_shape(shape, path, test), start, f"{path}[]"))
-            return f"{path}[{len(rows)}]"
+            return Rearranged(f"{path}[{len(rows)}]")
         if target in places:
             row = rows.pop(places[target])
             if verb != "remove":
                 rows.insert(max(places[target] + (-1 if verb == "up" else 1), 0), row)
-            return path
-    return ""
+            elif path == "later_waves":
+                return Rearranged(path, _close_gap(draft, places[target] + 2))
+            return Rearranged(path)
+    return Rearranged("")
+
+
+def _close_gap(draft: Draft, removed: int) -> list[str]:
+    """Take a removed wave's own tests out with it, and keep the later waves' tests with their waves."""
+    gone = [entry for entry in draft["tests"] if entry["waves"] == [removed]]
+    draft["tests"] = [entry for entry in draft["tests"] if entry not in gone]
+    for entry in draft["tests"]:
+        entry["waves"] = [n - (n > removed) for n in entry["waves"] if isinstance(n, int) and n != removed]
+    notes = [f"{find_test(entry['test']).title} goes with wave {removed}, its only wave." for entry in gone]
+    if removed <= len(draft["later_waves"]) + 1:
+        notes.append(
+            f"Wave {removed + 1} becomes wave {removed}, with its own tests and codes but that wave's link."
+        )
+    return notes
 
 
 def differences(before: Any, after: Any, path: str = "") -> list[str]:

@@ -3,16 +3,19 @@
 import secrets
 import time
 from collections import Counter
+from collections.abc import Sequence
 
 from sqlalchemy import Connection, insert, update
 
 from facematch.errors import ProblemsError, UserError
+from facematch.phrases import some
 from facematch.store.database import Database, insert_returning_id
 from facematch.store.schema import studies, study_versions
-from facematch.studies.access.audit import log
-from facematch.studies.access.membership import claim, may_use
-from facematch.studies.design.freezing import check_change
+from facematch.studies.access.audit import actor, log
+from facematch.studies.access.membership import claim, may_use, names_of
+from facematch.studies.design.freezing import Begun, check_change, load_begun
 from facematch.studies.design.launching import launch_problems
+from facematch.studies.design.version_checks import version_problems
 from facematch.studies.library import Setup, load_materials, load_setup, materials_hash, store_setup
 from facematch.studies.study import Study, find_study, get_study, load_study
 from facematch.studies.study_file import StudyFile, TestEntry, parse_study
@@ -23,6 +26,10 @@ class StaleError(UserError):
     """The study was saved by someone else after this change was begun."""
 
 
+class UnconfirmedError(ProblemsError):
+    """The version is sound, and is saved once the user has accepted these consequences."""
+
+
 def save_study(
     database: Database,
     toml: str,
@@ -30,8 +37,12 @@ def save_study(
     must_be_new: bool = False,
     based_on: int | None = None,
     copy_of: Study | None = None,
+    unconfirmed: Sequence[str] = (),
 ) -> Study:
-    """Add the study, or store a new version of the one with its name, if that is still at `based_on`."""
+    """Add the study, or store a new version of the one with its name, if that is still at `based_on`.
+
+    `unconfirmed` holds consequences that the user has yet to accept. Any fault comes before them.
+    """
     file = parse_study(toml, origin)
     with database.write() as connection:
         before = find_study(database, connection, file.name, lock=True)
@@ -44,11 +55,16 @@ def save_study(
         waves = _set_up_waves(database, connection, file, origin, copy_of or before)
         if before and before.version.toml == toml:
             return before
+        begun = load_begun(connection, before) if before else None
+        if problems := version_problems(file, begun):
+            raise ProblemsError(f"{origin} cannot be used:", list(dict.fromkeys(problems)))
         study_id = before.id if before else _add(connection, file.name)
-        version = _next_version(connection, before, file, waves) if before else 1
+        version = _next_version(connection, begun, file, waves) if begun else 1
+        if unconfirmed:
+            raise UnconfirmedError("Nothing is saved yet, because saving would do this:", unconfirmed)
         row = {"study_id": study_id, "version": version, "toml": toml, "saved_at": time.time()}
         design = [[setup.hash for setup in wave] for wave in waves]
-        connection.execute(insert(study_versions), {**row, "design": design})
+        connection.execute(insert(study_versions), {**row, "design": design, "saved_by": actor.get()})
         log(connection, "study", file.name, f"saved version {version}")
     return get_study(database, file.name)
 
@@ -60,12 +76,13 @@ def _add(connection: Connection, name: str) -> int:
     return study_id
 
 
-def _next_version(connection: Connection, study: Study, file: StudyFile, waves: list[list[Setup]]) -> int:
-    if study.is_open and (problems := launch_problems(file)):
+def _next_version(connection: Connection, begun: Begun, file: StudyFile, waves: list[list[Setup]]) -> int:
+    study = begun.study
+    if study.is_open and (problems := launch_problems(file, waves, begun)):
         raise ProblemsError(
             f"{study.name} is open, and this version is not ready for participants:", problems
         )
-    check_change(connection, study, file, waves)
+    check_change(begun, file, waves)
     version = study.version.number + 1
     connection.execute(update(studies).where(studies.c.id == study.id).values(version=version))
     return version
@@ -75,13 +92,12 @@ def _set_up_waves(
     database: Database, connection: Connection, file: StudyFile, origin: str, earlier: Study | None
 ) -> list[list[Setup]]:
     """The members of the `earlier` study may go on using its materials without being members of those."""
-    in_use = {entry.materials for entry in earlier.file.tests} if earlier else set()
     waves, problems = [], []
     for wave in file.wave_numbers:
         setups = []
         for entry in file.entries(wave):
             try:
-                setups.append(_set_up(database, connection, entry, in_use))
+                setups.append(_set_up(database, connection, entry, earlier))
             except ProblemsError as unfit:
                 problems += [f"{unfit.summary}: {why}" for why in unfit.problems]
         columns = Counter(column.name for setup in setups for column in setup.test.columns(setup.task))
@@ -93,24 +109,42 @@ def _set_up_waves(
     return waves
 
 
-def _set_up(database: Database, connection: Connection, entry: TestEntry, in_use: set[str]) -> Setup:
+def _set_up(database: Database, connection: Connection, entry: TestEntry, earlier: Study | None) -> Setup:
+    in_use = {each.materials for each in earlier.file.tests} if earlier else set()
     test, name, digest = TESTS[entry.test], entry.materials, ""
     if name:
         digest = materials_hash(connection, name) or ""
         if not digest or not (name in in_use or may_use(connection, "materials", name)):
-            raise ProblemsError(test.name, [f"no materials are called {name!r}; import them first"])
+            raise ProblemsError(test.name, [f"no materials are called {name!r}; {_next_step(connection)}"])
     elif test.task.format:
         raise ProblemsError(test.name, ["`materials` is missing; import them first"])
     if problems := test.problems(load_materials(database, connection, digest), entry.settings):
         raise ProblemsError(f"{test.name} with {name}" if name else test.name, problems)
+    # A setting that is new in this release would change the hash, and so part the sittings that share a test.
+    for setup in earlier.setups if earlier else []:
+        if (setup.test, setup.materials_hash, setup.task.settings) == (
+            test,
+            digest,
+            test.settings(entry.settings),
+        ):
+            return setup
     return load_setup(database, connection, store_setup(connection, test, digest, entry.settings))
+
+
+def _next_step(connection: Connection) -> str:
+    theirs = names_of(connection, "materials", actor.get())
+    return (
+        f"import them first, or name one of yours: {some(sorted(theirs))}" if theirs else "import them first"
+    )
 
 
 def set_open(database: Database, name: str, is_open: bool) -> Study:
     """Closing stops new entries; those inside may still finish."""
     with database.write() as connection:
         study = load_study(database, connection, name, lock=True)
-        if is_open and (problems := launch_problems(study.file)):
+        if is_open and (
+            problems := launch_problems(study.file, study.version.waves, load_begun(connection, study))
+        ):
             raise ProblemsError(f"{name} is not ready to open:", problems)
         connection.execute(update(studies).where(studies.c.id == study.id).values(is_open=is_open))
         log(connection, "study", name, "opened entry" if is_open else "paused entry")

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from facematch.studies.design.draft import Draft
-from facematch.studies.design.freezing import FROZEN_DISPLAY
+from facematch.studies.design.freezing import FROZEN_DISPLAY, Begun
 from facematch.studies.design.shapes import Shape, below, row_shape, study_shape
-from facematch.studies.study_file import StudyFile
+from facematch.studies.study_file import TestEntry
+from facematch.studies.text import frozen_keys
 from facematch.tasks.catalogue import TESTS
 
 _LABELS = {
@@ -23,6 +24,7 @@ _LABELS = {
 _ROW_NOUNS = {"later_waves": "wave"}
 _PROSE = ("consent", "debrief", "instructions")
 _FROZEN_IN_A_TEST = ("materials", "shuffle", "settings")
+_TURNING_OFF = f"To turn a rule off, tick it under {_LABELS['off']}."
 
 
 def _label(key: str) -> str:
@@ -94,8 +96,8 @@ def _spelt(shape: Shape, value: Any) -> list[str]:
     return [str(value).removesuffix(".0") if shape.kind == "number" else str(value)]
 
 
-def fields_of(draft: Draft, suitable: Mapping[str, list[str]], frozen: StudyFile | None) -> Field:
-    """`suitable` names each test's materials; `frozen` is the study, if it has live data."""
+def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: Begun | None) -> Field:
+    """Return the whole form's fields. `suitable` names the materials that each test can take."""
     root = _field(study_shape(), draft, "", "")
     root.child("text").label = "Wording that participants see"
     for string in root.child("text").children:
@@ -103,8 +105,9 @@ def fields_of(draft: Draft, suitable: Mapping[str, list[str]], frozen: StudyFile
     for row in root.child("tests").children:
         if row.key in TESTS:
             _describe_test(row, suitable[row.key], len(draft["later_waves"]) + 1)
-    if frozen:
-        _freeze(root, frozen)
+    root.child("rules").hint = _TURNING_OFF
+    if begun and begun.waves:
+        _freeze(root, begun)
     return root
 
 
@@ -122,13 +125,22 @@ def _describe_test(row: Field, suitable: list[str], waves: int) -> None:
     row.child("shuffle").hint = "Neighbouring tests with this ticked come in a random order."
 
 
-def _freeze(root: Field, file: StudyFile) -> None:
+def _freeze(root: Field, begun: Begun) -> None:
     whole = [root.child("recruiter").child("kind"), *map(root.child("display").child, FROZEN_DISPLAY)]
-    tests = root.child("tests").children[: len(file.tests)]
+    whole += map(root.child("text").child, frozen_keys())
+    # Rows that are not frozen may have been added or moved, so the frozen ones are found by what they hold.
+    taken = [entry for entry in begun.study.file.tests if any(map(entry.is_in, range(1, begun.waves + 1)))]
+    rows = iter(root.child("tests").children)
+    tests = [row for entry in taken if (row := next((row for row in rows if _shows(row, entry)), None))]
     whole += [row.child(key) for row in tests for key in _FROZEN_IN_A_TEST]
-    waves = root.child("later_waves").children[: len(file.later_waves)]
+    waves = root.child("later_waves").children[: begun.waves - 1]
     for each in (*tests, *waves, *(inner for outer in whole for inner in outer.walk())):
         each.frozen = True
+
+
+def _shows(row: Field, entry: TestEntry) -> bool:
+    first_wave = min(row.child("waves").values, key=lambda number: number.zfill(2), default="1")
+    return row.key == entry.test and first_wave == str(min(entry.waves, default=1))
 
 
 def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
@@ -152,6 +164,9 @@ def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
 
 
 def _plainly(cause: str, refused: Field) -> str:
+    if refused.kind in ("number", "json") and refused.values in ([""], ['""']):
+        is_cutoff = refused.path == f"rules.{refused.key}" and refused.key != "idle_hours"
+        return f"must be filled in. {_TURNING_OFF * is_cutoff}".strip()
     if cause.startswith("String should match pattern"):
         return f"is not written as it must be. {refused.hint}"
     return cause.replace("String should have at least 1 character", "must be filled in")

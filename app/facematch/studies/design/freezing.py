@@ -1,37 +1,53 @@
-"""What may no longer change once a study has live data."""
+"""What may no longer change once people have begun a study."""
 
-import re
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from facematch.errors import ProblemsError, UserError
 from facematch.store.database import Database
-from facematch.store.schema import participants
+from facematch.store.schema import participants, sittings
 from facematch.studies.library import Setup
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
-from facematch.studies.text import Text
+from facematch.studies.text import Text, frozen_keys
 
 FROZEN_DISPLAY = ("face_height_px", "calibrate", "face_height_mm")
-# The strings that give a stored answer its meaning.
-_MEANING = re.compile(
-    r"answer_(?!needed|invalid).*|(key|gender|pi20|aq50|scale)_.*|slider_(low|high)|yes|no|ask_(?!id|lab|return).*"
-)
 
 
-def is_frozen(database: Database, study: Study) -> bool:
+@dataclass(frozen=True)
+class Begun:
+    """How far a study's live participants have come."""
+
+    study: Study
+    waves: int  # how many have been begun; 0 where there is no live data
+    groups: frozenset[str]
+
+    @property
+    def setups(self) -> list[Setup]:
+        return [setup for wave in self.study.version.waves[: self.waves] for setup in wave]
+
+
+def load_begun(connection: Connection, study: Study) -> Begun:
+    query = select(participants.c.group_name, func.max(sittings.c.wave)).join_from(participants, sittings)
+    last_waves = dict(connection.execute(query.where(study.has("live")).group_by("group_name")).all())
+    return Begun(study, max(last_waves.values(), default=0), frozenset(last_waves))
+
+
+def get_begun(database: Database, study: Study) -> Begun:
     with database.read() as connection:
-        return bool(_live_groups(connection, study))
+        return load_begun(connection, study)
 
 
-def check_change(connection: Connection, study: Study, file: StudyFile, waves: list[list[Setup]]) -> None:
+def check_change(begun: Begun, file: StudyFile, waves: list[list[Setup]]) -> None:
     """Refuse a new version, `file` with its `waves`, that would alter what live participants did."""
-    groups = _live_groups(connection, study)
-    if not groups:
+    if not begun.waves:
         return
-    if dropped := groups.difference(file.group_names):
-        raise UserError(f"The group {dropped.pop()} has participants, so it must stay in the study file.")
-    before, after = _frozen_parts(study.file, study.version.waves), _frozen_parts(file, waves)
+    study = begun.study
+    if dropped := begun.groups.difference(file.group_names):
+        raise UserError(f"The group {min(dropped)} has participants, so it must stay in the study file.")
+    before = _frozen_parts(study.file, study.version.waves[: begun.waves])
+    after = _frozen_parts(file, waves)
     if changed := [f"{what} would change" for what in before if before[what] != after.get(what)]:
         raise ProblemsError(
             f"{study.name} has live data, so what participants do is frozen. To change it, add a copy "
@@ -40,19 +56,14 @@ def check_change(connection: Connection, study: Study, file: StudyFile, waves: l
         )
 
 
-def _live_groups(connection: Connection, study: Study) -> set[str]:
-    return set(connection.scalars(select(participants.c.group_name).where(study.has("live")).distinct()))
-
-
 def _frozen_parts(file: StudyFile, waves: list[list[Setup]]) -> dict[str, object]:
-    """Each under the words that name it in a refusal."""
+    """Return all that freezes, each part under the words that name it in a refusal."""
+    text = Text(file.text)
     frozen: dict[str, object] = {
         "the size of the faces": [getattr(file.display, key) for key in FROZEN_DISPLAY],
         "the kind of recruiter": file.recruiter.kind,
+        **{f"the string {key}": text(key) for key in frozen_keys()},  # filled in, as one may quote another
     }
-    for key, words in Text(file.text).strings.items():
-        if _MEANING.fullmatch(key):
-            frozen[f"the string {key}"] = words
     for wave, setups in enumerate(waves, 1):
         frozen[f"the tests or their order in wave {wave}"] = [(e.test, e.shuffle) for e in file.entries(wave)]
         for name in dict.fromkeys(setup.test.name for setup in setups):

@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from math import ceil
 from urllib.parse import urlsplit
 
+from facematch.phrases import some
+from facematch.store.database import Database
+from facematch.studies.design.freezing import Begun, get_begun
 from facematch.studies.library import Setup
 from facematch.studies.recruiters import Outcome
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
+from facematch.studies.text import page_keys
 from facematch.tasks.rules.exclusions import Rules
 
 UNFINISHED_MARK = "REPLACE THIS"
@@ -34,7 +38,7 @@ def possible_outcomes(study: Study, wave: int) -> list[Outcome]:
     return [outcome for outcome in OUTCOMES if possible.get(outcome, True)]
 
 
-def launch_problems(file: StudyFile) -> list[str]:
+def launch_problems(file: StudyFile, waves: list[list[Setup]], begun: Begun) -> list[str]:
     """What would spoil the study if people entered now."""
     texts = {"consent": file.consent, "debrief": file.debrief, "contact": file.contact}
     problems = [
@@ -42,7 +46,15 @@ def launch_problems(file: StudyFile) -> list[str]:
     ]
     if file.recruiter.kind not in ("open", "lab") and not file.recruiter.exits.get("finished"):
         problems.append("recruiter.exits.finished is empty, so nobody could be paid or credited")
-    return problems
+    frozen = {setup.hash for setup in begun.setups}
+    unfrozen = {setup.hash: setup for wave in waves for setup in wave if setup.hash not in frozen}
+    return problems + [
+        f"{s.test.title}: {asked}" for s in unfrozen.values() for asked in s.task.open_questions()
+    ]
+
+
+def get_launch_problems(database: Database, study: Study) -> list[str]:
+    return launch_problems(study.file, study.version.waves, get_begun(database, study))
 
 
 def launch_warnings(study: Study, public_address: str) -> list[str]:
@@ -67,6 +79,8 @@ def _about_study(study: Study, public_address: str) -> Iterator[str]:
         yield "There is no debrief."
     if not any(_has_checks(setup) for setup in study.setups):
         yield "No test has attention checks, so nobody can be excluded for inattention."
+    if not file.language.lower().startswith("en") and (english := set(page_keys()).difference(file.text)):
+        yield f"These strings before and after the tests are still in English: {some(sorted(english))}."
     published = Rules()
     if changed := [key for key, value in file.rules if value != getattr(published, key)]:
         yield f"The exclusion rules depart from the defaults in {', '.join(changed)}."

@@ -20,6 +20,11 @@ class PairTrialSettings(PictureSettings):
         1600, ge=0, le=600_000, description="How long a pair shows; 0 leaves it up until the answer."
     )
     checks: bool = Field(True, description="Mix in the materials' attention checks.")
+    turn_inverted: bool | None = Field(
+        None,
+        description="Show the block called inverted upside down; false if its pictures are so already. "
+        "Materials with such a block must say.",
+    )
 
 
 ATTENTION_COLUMN = Column("attention_errors", "integer", "trials", "Attention checks answered wrongly.")
@@ -43,6 +48,14 @@ class PairTask(Task[P]):
     def checks(self) -> list[Item]:
         return self.materials.of_kind("check") if self.settings.checks else []
 
+    def open_questions(self) -> list[str]:
+        if self.settings.turn_inverted is None and any(item.is_inverted for item in self.materials.items):
+            return [
+                "its materials have a block called inverted. Say under turn_inverted whether to turn those "
+                "pictures upside down, or to show them as they are"
+            ]
+        return []
+
     def instructions(self) -> list[str]:
         return [
             "pairs_timed" if self.settings.exposure_ms else "pairs_untimed",
@@ -55,8 +68,10 @@ class PairTask(Task[P]):
         return after_practice([item.name for item in self.materials.of_kind("practice")], trials)
 
     def screen(self, item: Item) -> Screen:
+        settings = self.settings
+        inverted = bool(settings.turn_inverted) and item.is_inverted
         return Screen(
-            Display(item.images, self.settings.exposure_ms, self.settings.fixation_ms),
+            Display(item.images, settings.exposure_ms, settings.fixation_ms, inverted=inverted),
             Control(
                 "buttons", (SAME, DIFFERENT), f"pairs_prompt{self.subject}", self.slider, subject=self.subject
             ),

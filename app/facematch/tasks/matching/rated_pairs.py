@@ -11,14 +11,22 @@ from pydantic import Field
 
 from facematch.stats.detection import auc, sensitivity
 from facematch.tasks.contract import Column, PictureSettings, Response, Scores, Tally, Task, Trial
-from facematch.tasks.items import DIFFERENT, INCONCLUSIVE, SAME, Item, leaning, variant_name
+from facematch.tasks.items import (
+    DIFFERENT,
+    INCONCLUSIVE,
+    INVERTED,
+    SAME,
+    UPRIGHT,
+    Item,
+    leaning,
+    variant_name,
+)
 from facematch.tasks.matching.pair_scores import AUC_COLUMN
 from facematch.tasks.observer import Observer, reaction_time_ms
 from facematch.tasks.ordering import after_practice, with_rests
 from facematch.tasks.questions import Question
 from facematch.tasks.screens import Control, Display, Screen
 
-UPRIGHT, INVERTED = "upright", "inverted"
 _TIME_SPENT = Item("minutes_spent", "question")
 
 
@@ -48,7 +56,7 @@ class RatedPairs(Task[RatedPairsSettings]):
     def conditions(self) -> dict[str, _Condition]:
         """In the order given. A manifest's block called inverted is shown upside down."""
         passes = self.settings.passes_ms
-        orientations = sorted({is_inverted(item) for item in self.materials.of_kind("test")})
+        orientations = sorted({item.is_inverted for item in self.materials.of_kind("test")})
         conditions = {}
         for ms in passes:
             ending = f"_{_spelt(ms)}" if len(passes) > 1 else ""
@@ -62,7 +70,7 @@ class RatedPairs(Task[RatedPairsSettings]):
             {
                 variant_name(name, item): replace(item, block=name)
                 for item in self.materials.of_kind("test")
-                if is_inverted(item) == condition.inverted
+                if item.is_inverted == condition.inverted
             }
             for name, condition in self.conditions.items()
         ]
@@ -178,10 +186,6 @@ class RatedPairs(Task[RatedPairsSettings]):
         end = self._highest_rating
         rating = max(-end, min(end, round(evidence * end * observer.confidence / 2)))
         return Response(item, leaning(rating), rating, reaction_time_ms(rng, 6000))
-
-
-def is_inverted(item: Item) -> bool:
-    return (item.block or "").casefold() == INVERTED
 
 
 def _spelt(ms: int) -> str:

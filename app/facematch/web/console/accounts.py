@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from facematch.errors import UserError
 from facematch.studies.access import accounts
 from facematch.studies.access.audit import read_log
+from facematch.web.console.guard import shown_again_by
 from facematch.web.context import database
 from facematch.web.throttle import throttle
 
@@ -70,6 +71,7 @@ def account() -> str:
 
 
 @blueprint.post("/account")
+@shown_again_by(account)
 def change_password() -> ResponseReturnValue:
     if not g.login.by_link:
         accounts.check_password(database(), g.login.user, request.form["current"])

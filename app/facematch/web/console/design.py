@@ -5,33 +5,39 @@ from flask.typing import ResponseReturnValue
 
 from facematch.errors import ProblemsError, UserError
 from facematch.studies.design import saving
-from facematch.studies.design.draft import Draft, draft_of, read_form, rearrange
-from facematch.studies.design.editing import StaleError
+from facematch.studies.design.draft import Draft, Rearranged, draft_of, read_form, rearrange
+from facematch.studies.design.editing import StaleError, UnconfirmedError
 from facematch.studies.design.fields import fields_of, place_problems
-from facematch.studies.design.freezing import is_frozen
+from facematch.studies.design.freezing import get_begun
 from facematch.studies.design.starting import suitable_materials
 from facematch.studies.study import get_study
 from facematch.tasks.catalogue import TESTS
 from facematch.web.console.choices import edited_version
+from facematch.web.console.guard import shown_again_by
 from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
 blueprint = Blueprint("design", __name__, url_prefix="/studies/<study>/design")
 
 
-def _page(draft: Draft, version: int, refusal: UserError | None = None, shown: str = "") -> str:
-    frozen = is_frozen(database(), g.study)
-    root = fields_of(draft, suitable_materials(database()), g.study.file if frozen else None)
+def _page(
+    draft: Draft, version: int, refusal: UserError | None = None, moved: Rearranged | None = None
+) -> str:
+    begun = get_begun(database(), g.study)
+    root = fields_of(draft, suitable_materials(database()), begun)
     problems = refusal.problems if isinstance(refusal, ProblemsError) else []
+    shown, notes = moved or Rearranged("")
     return render_template(
         "console/design.html",
         root=root,
         version=version,
-        frozen=frozen,
+        frozen=begun.waves,
         tests=TESTS,
         shown=shown,
+        changes=notes,
         unsaved=draft != draft_of(g.study.file),
         refusal=refusal,
+        needs_confirming=isinstance(refusal, UnconfirmedError),
         problems=place_problems(root, problems),
     )
 
@@ -46,8 +52,8 @@ def edit(study: str) -> ResponseReturnValue:
     version, draft = edited_version(), read_form(request.form.to_dict(flat=False))
     try:
         if action := request.form.get("do"):
-            return _page(draft, version, shown=rearrange(draft, action, request.form.get("new_test", "")))
-        saved = saving.save_draft(database(), g.study, draft, version)
+            return _page(draft, version, moved=rearrange(draft, action, request.form.get("new_test", "")))
+        saved = saving.save_draft(database(), g.study, draft, version, "confirmed" in request.form)
     except StaleError:
         g.study = get_study(database(), study)
         draft, changes = saving.catch_up(database(), g.study, draft, version)
@@ -66,13 +72,20 @@ def download(study: str) -> Response:
 
 
 @blueprint.post("/file")
+@shown_again_by(form)
 def upload(study: str) -> ResponseReturnValue:
-    saved = saving.replace_file(database(), g.study, *uploaded_study(), edited_version())
+    sent, confirmed = request.form, "confirmed" in request.form
+    toml, origin = (sent["toml"].replace("\r\n", "\n"), sent["origin"]) if confirmed else uploaded_study()
+    try:
+        saved = saving.replace_file(database(), g.study, toml, origin, edited_version(), confirmed)
+    except UnconfirmedError as error:
+        return render_template("console/confirm_file.html", error=error, toml=toml, origin=origin), 409
     flash(f"Saved as version {saved.version.number}.")
     return redirect(url_for(".form", study=study), 303)
 
 
 @blueprint.post("/copy")
+@shown_again_by(form)
 def copy(study: str) -> ResponseReturnValue:
     made = saving.copy_study(database(), g.study, request.form["name"])
     flash(f"Copied from {study}, without its participants or completion codes.")

@@ -3,9 +3,10 @@
 A route whose path has <study> or <materials> is refused to anyone who is not a member of it.
 """
 
-from urllib.parse import urlsplit
+from collections.abc import Callable
+from functools import wraps
 
-from flask import Blueprint, abort, flash, g, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, g, make_response, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import validate_csrf
 from werkzeug.exceptions import HTTPException
@@ -21,6 +22,7 @@ from facematch.web.context import database
 PUBLIC = {"console.accounts.sign_in_page", "console.accounts.sign_in", "console.accounts.welcome"}
 LARGEST_FORM = 50_000_000
 LARGEST_UPLOAD = 2_000_000_000  # of materials
+View = Callable[..., ResponseReturnValue]
 _OWNED: tuple[Owned, ...] = ("study", "materials")
 
 _EXPLANATIONS = {
@@ -47,7 +49,7 @@ def _admit() -> ResponseReturnValue | None:
         _check_membership(request.view_args or {})
         is_upload = request.endpoint == "console.materials.upload"
         request.max_content_length = LARGEST_UPLOAD if is_upload else LARGEST_FORM
-        request.max_form_memory_size, request.max_form_parts = 5_000_000, 20_000
+        request.max_form_memory_size, request.max_form_parts = LARGEST_FORM, 20_000
     if request.method not in ("GET", "HEAD", "OPTIONS"):
         try:
             validate_csrf(request.form.get("csrf_token"))
@@ -69,12 +71,27 @@ def _forget_actor(_: BaseException | None) -> None:
 
 
 def _show_user_error(error: UserError) -> ResponseReturnValue:
-    """For small forms, which lose nothing by being shown afresh. Larger ones catch their own errors."""
-    came_from = urlsplit(request.referrer or "")
-    if request.method == "POST" and came_from.path.startswith(f"{request.script_root}/console"):
-        flash(str(error)[:1500], "error")
-        return redirect(f"{came_from.path}?{came_from.query}".rstrip("?"), 303)
     return render_template("console/failure.html", title="That did not work", error=error), 422
+
+
+def shown_again_by(page: View) -> Callable[[View], View]:
+    """Decorate a form's view, so that a refusal shows `page` with the error and all that was entered.
+
+    The page's template fills its fields from `request.form`.
+    """
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def refilling(**arguments: str) -> ResponseReturnValue:
+            try:
+                return view(**arguments)
+            except UserError as error:
+                g.error = error
+                return make_response(page(**arguments), 422)
+
+        return refilling
+
+    return decorate
 
 
 def show_failure(error: HTTPException) -> ResponseReturnValue:

@@ -3,45 +3,44 @@
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from facematch.errors import UserError
 from facematch.studies.design import launching, previewing
 from facematch.studies.design.editing import set_open
 from facematch.studies.design.saving import save_codes
 from facematch.tasks.rules.exclusions import CONTROL
 from facematch.web.console.choices import edited_version
+from facematch.web.console.guard import shown_again_by
 from facematch.web.context import database, public_address
 
 blueprint = Blueprint("launch", __name__, url_prefix="/studies/<study>/launch")
 
 
 @blueprint.get("")
-def page(study: str, error: UserError | None = None) -> str:
+def page(study: str) -> str:
     waves = g.study.file.wave_numbers
     return render_template(
         "console/launch.html",
-        blocking=launching.launch_problems(g.study.file),
+        blocking=launching.get_launch_problems(database(), g.study),
         warnings=launching.launch_warnings(g.study, public_address()),
         minutes={wave: launching.minutes(g.study, wave) for wave in waves},
         possible={wave: launching.possible_outcomes(g.study, wave) for wave in waves},
         outcomes=launching.OUTCOMES,
-        error=error,
     )
 
 
 @blueprint.post("")
-def codes(study: str) -> ResponseReturnValue:
-    try:
-        save_codes(database(), g.study, request.form, edited_version())
-    except UserError as error:
-        return page(study, error), 422
-    flash("The codes are saved.")
-    return redirect(url_for(".page", study=study), 303)
-
-
-@blueprint.post("/entry")
-def entry(study: str) -> ResponseReturnValue:
-    changed = set_open(database(), study, request.form["entry"] == "open")
-    flash("Entry is open." if changed.is_open else "Entry is paused. Those inside can still finish.")
+@shown_again_by(page)
+def save(study: str) -> ResponseReturnValue:
+    """Save the codes as typed, whichever button was pressed. A faulty code stops opening, never pausing."""
+    entry, before = request.form.get("entry"), g.study.version.number
+    if entry == "pause":
+        g.study = set_open(database(), study, False)
+        flash("Entry is paused. Those inside can still finish.")
+    g.study = save_codes(database(), g.study, request.form, edited_version())
+    if not entry or g.study.version.number > before:
+        flash("The codes are saved.")
+    if entry == "open":
+        set_open(database(), study, True)
+        flash("Entry is open.")
     return redirect(url_for(".page", study=study), 303)
 
 

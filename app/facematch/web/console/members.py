@@ -1,10 +1,11 @@
 """Members and the audit log, of a study or of materials."""
 
-from flask import Blueprint, g, redirect, render_template, request, url_for
+from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from facematch.studies.access.audit import read_log
 from facematch.studies.access.membership import Owned, add_member, list_members, remove_member
+from facematch.web.console.guard import shown_again_by
 from facematch.web.context import database
 
 ENTRIES_A_PAGE = 100
@@ -34,10 +35,13 @@ def page(study: str = "", materials: str = "") -> str:
 
 @blueprint.post("/studies/<study>/members")
 @blueprint.post("/materials/<materials>/members")
+@shown_again_by(page)
 def change(study: str = "", materials: str = "") -> ResponseReturnValue:
     if leaving := request.form.get("remove"):
         remove_member(database(), *_subject(study, materials), leaving)
     else:
         add_member(database(), *_subject(study, materials), request.form["user"])
+    if leaving and study:
+        flash(f"{leaving} is removed. Earlier preview links no longer work; Launch has new ones.")
     gone = leaving == g.login.user
     return redirect(url_for("console.home.studies") if gone else request.script_root + request.path, 303)

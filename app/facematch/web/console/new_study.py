@@ -3,11 +3,11 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from facematch.errors import UserError
 from facematch.studies.design import starting
 from facematch.studies.design.editing import save_study
 from facematch.studies.recruiters import RECRUITERS
 from facematch.tasks.catalogue import TESTS
+from facematch.web.console.guard import shown_again_by
 from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
@@ -15,7 +15,7 @@ blueprint = Blueprint("new_study", __name__, url_prefix="/new-study")
 
 
 @blueprint.get("")
-def form(error: UserError | None = None) -> str:
+def form() -> str:
     suitable, wanted = starting.suitable_materials(database()), request.args.get("materials")
     fitting = (test for test, names in suitable.items() if wanted in names)
     start = request.args.get("preset") or next(fitting, "ofmt-long")
@@ -29,20 +29,17 @@ def form(error: UserError | None = None) -> str:
         suitable=suitable,
         recruiters=RECRUITERS,
         leave_out=starting.LEAVE_OUT,
-        error=error,
     )
 
 
 @blueprint.post("")
+@shown_again_by(form)
 def create() -> ResponseReturnValue:
     sent = request.form
-    try:
-        if "upload" in sent:
-            study = save_study(database(), *uploaded_study(), must_be_new=True)
-        else:
-            chosen = {test: sent.get(f"materials-{test}", "") for test in TESTS}
-            study = starting.start_study(database(), sent["preset"], sent["name"], sent["recruiter"], chosen)
-    except UserError as error:
-        return form(error), 422
+    if "upload" in sent:
+        study = save_study(database(), *uploaded_study(), must_be_new=True)
+    else:
+        chosen = {test: sent.get(f"materials-{test}", "") for test in TESTS}
+        study = starting.start_study(database(), sent["preset"], sent["name"], sent["recruiter"], chosen)
     flash(f"Created {study.name}. Check its contact and consent text, save, then go to Launch.")
     return redirect(url_for("console.design.form", study=study.name), 303)

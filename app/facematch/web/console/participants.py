@@ -6,19 +6,24 @@ from typing import Literal
 
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from pydantic import TypeAdapter, ValidationError
 
+from facematch.elsewhere.attached import ScoreFile, read_scores
 from facematch.errors import UserError
-from facematch.studies.review import rulings
+from facematch.output.participants import RESERVED_NAMES
+from facematch.studies.review import attaching, rulings
 from facematch.studies.review.person import SHOWN_REPORTS, load_person
 from facematch.studies.review.searching import Search, search_wave, sittings_of
 from facematch.tasks.rules.exclusions import REASONS
 from facematch.tasks.rules.flags import FLAGS
 from facematch.web.console import charts
 from facematch.web.console.choices import chosen_source, chosen_wave
+from facematch.web.console.guard import shown_again_by
 from facematch.web.console.uploads import uploaded
 from facematch.web.context import database
 
 ROWS_A_PAGE = 50
+_SCORE_FILE = TypeAdapter(ScoreFile)
 _RULINGS: dict[str, Literal["included", "excluded"] | None] = {
     "included": "included",
     "excluded": "excluded",
@@ -48,23 +53,38 @@ def index(study: str) -> ResponseReturnValue:
         page=page,
         pages=pages,
         reasons=(*REASONS, "manual"),
+        attached=attaching.count_attached(database(), g.study, wave, source),
     )
 
 
-@blueprint.post("/attach")
-def attach(study: str) -> ResponseReturnValue:
-    from facematch.elsewhere.attached import read_scores
-    from facematch.output.participants import RESERVED_NAMES
-    from facematch.studies.review.attaching import attach_scores
-
+@blueprint.post("")
+@shown_again_by(index)
+def change_attached(study: str) -> ResponseReturnValue:
+    """Show what a file would change, attach it once that is confirmed, or remove a column."""
     source, wave = chosen_source(), chosen_wave()
-    with uploaded("file") as paths:
-        scores = read_scores(paths[0], request.form.get("id_column", "").strip() or None)
-    done = attach_scores(database(), study, scores, wave, source, RESERVED_NAMES)
-    flash(done.summary)
-    for note in done.notes:
-        flash(note, "note")
+    if name := request.form.get("remove"):
+        attaching.detach(database(), g.study, [name], wave, source)
+        flash(f"Removed {name[:60]}.")
+    else:
+        scores = _sent_scores()
+        planned = attaching.plan_attachment(database(), study, scores, wave, source, RESERVED_NAMES)
+        if "scores" not in request.form:
+            carried = _SCORE_FILE.dump_json(scores).decode()
+            return render_template("console/attach.html", planned=planned, scores=carried)
+        attaching.attach(database(), planned)
+        flash(f"Attached {planned.summary}.")
     return redirect(url_for(".index", study=study, source=source, wave=wave), 303)
+
+
+def _sent_scores() -> ScoreFile:
+    """Read an uploaded file, or take back what was read from it for the page that asks to confirm."""
+    if "scores" in request.form:
+        try:
+            return _SCORE_FILE.validate_json(request.form["scores"])
+        except ValidationError:
+            abort(400)
+    with uploaded("file") as paths:
+        return read_scores(paths[0], request.form.get("id_column", "").strip() or None)
 
 
 @blueprint.get("/<code>")
@@ -86,6 +106,7 @@ def person(study: str, code: str) -> str:
 
 
 @blueprint.post("/<code>/override")
+@shown_again_by(person)
 def override(study: str, code: str) -> ResponseReturnValue:
     form = request.form
     if form["status"] not in _RULINGS:
@@ -93,11 +114,16 @@ def override(study: str, code: str) -> ResponseReturnValue:
     rulings.override(
         database(), study, code, form.get("wave", type=int), _RULINGS[form["status"]], form["note"]
     )
-    flash("The status is saved.")
+    flash(
+        f"{code} is judged by the rules."
+        if form["status"] == "rules"
+        else f"{code} is {form['status']} by hand."
+    )
     return _to_person(study, code)
 
 
 @blueprint.post("/<code>/group")
+@shown_again_by(person)
 def group(study: str, code: str) -> ResponseReturnValue:
     rulings.set_group(database(), study, code, request.form["group"])
     flash("The group is saved.")
@@ -105,6 +131,7 @@ def group(study: str, code: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/<code>/withdrawal")
+@shown_again_by(person)
 def withdrawal(study: str, code: str) -> ResponseReturnValue:
     withdrawn = request.form["withdrawn"] == "yes"
     rulings.set_withdrawn(database(), study, code, request.form.get("wave", type=int), withdrawn)

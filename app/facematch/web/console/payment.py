@@ -3,9 +3,10 @@
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
-from facematch.errors import UserError
 from facematch.studies.review.payment import reconcile
 from facematch.studies.review.payment_findings import RETURNED
+from facematch.studies.review.submissions import read_submissions
+from facematch.web.console.guard import shown_again_by
 from facematch.web.console.uploads import uploaded
 from facematch.web.context import database
 
@@ -18,10 +19,9 @@ def page(study: str) -> str:
 
 
 @blueprint.post("/studies/<study>/payment")
+@shown_again_by(page)
 def check(study: str) -> ResponseReturnValue:
-    try:
-        with uploaded("file") as [path, *_]:
-            report = reconcile(database(), study, path, request.form.get("wave", type=int))
-    except UserError as error:
-        return render_template("console/payment.html", error=error), 422
+    with uploaded("file") as [path, *_]:
+        submissions = read_submissions(path)
+    report = reconcile(database(), study, submissions, request.form.get("wave", type=int))
     return render_template("console/payment.html", report=report, returned=RETURNED)
