@@ -14,3 +14,7 @@ class ProblemsError(UserError):
         super().__init__("\n  ".join([summary, *problems]))
         self.summary = summary
         self.problems = list(problems)
+
+    def __reduce__(self) -> tuple[type["ProblemsError"], tuple[str, list[str]]]:
+        """Lets it be pickled, so that it can come from another process."""
+        return type(self), (self.summary, self.problems)

@@ -103,3 +103,8 @@ def test_an_assumed_code_page_is_said(files, tmp_path, encoding, assumed):
     (tmp_path / "ids.csv").write_text("participant,pi20_total\né1,40\n", encoding)
     assert files.column("participant", "exclude", tmp_path / "ids.csv") == ["é1"]
     assert ("ids.csv is not UTF-8" in files.notes) == assumed
+
+
+def test_stray_quotes_in_notes_never_judge_one_person_on_anothers_score(files, tmp_path):
+    (tmp_path / "notes.csv").write_text('id,notes,pi20_total\na,"fine,40\nb,,50\nc,screen 13",80\nd,,30\n')
+    assert "notes.csv, row 2: a quote" in files.refusal("exclude", tmp_path / "notes.csv")

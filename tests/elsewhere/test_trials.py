@@ -165,3 +165,15 @@ def test_a_published_test_has_its_own_length_whatever_the_longest_run(files):
     assert files.column("models_percent", "score models", all_right(90)) == ["100.0"]
     assert files.column("models_percent", "score models", all_right(80)) == [""]
     assert "91 test trials, not 90" in files.refusal("score models", all_right(91))
+
+
+def test_times_with_a_thousands_separator_are_read_whole_or_refused(files):
+    def trials(*times):
+        rows = [["a", n, "same", n % 2, time] for n, time in enumerate(times)]
+        return [["participant", "item", "response", "same", "rt_ms"], *rows]
+
+    assert files.column("pairs_median_rt_ms", "score pairs", trials("24,000", "2,472", "1,234.5")) == [
+        "2472.0"
+    ]
+    refusal = files.refusal("score pairs", trials("850", "24,000", "2,472"))
+    assert "row 3, column rt_ms: '24,000' could be 24000 or 24.000" in refusal

@@ -22,15 +22,30 @@ def test_whole_numbers_may_be_in_scientific_form(number, form):
     assert cells.choice(form.format(number), {str(number): "found"}, "") == "found"
 
 
-def test_grouped_digits_are_named_as_the_cause():
-    with pytest.raises(cells.CellError, match="thousands separator"):
-        cells.decimal("1,627.4")
+@seeded
+@given(st.integers(1000, 10**12), st.integers(0, 99), st.sampled_from([",.", ".,", " ,", "\u202f,", "'."]))
+def test_thousands_may_be_grouped_before_either_decimal_mark(whole, cents, marks):
+    text = f"{whole:_}".replace("_", marks[0]) + f"{marks[1]}{cents:02}"
+    assert cells.decimal(text) == float(f"{whole}.{cents:02}")
+    assert cells.number_marks(text) == (marks[1], marks[0])
+
+
+@pytest.mark.parametrize("text", ["24,000", "2,472", "-2.472"])
+def test_a_number_that_could_be_grouped_or_decimal_is_never_guessed_from_its_cell(text):
+    for parser in (cells.decimal, cells.integer):
+        with pytest.raises(cells.AmbiguousNumberError, match="could be"):
+            parser(text)
 
 
 @seeded
 @given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(".,"))
 def test_decimals_take_a_point_or_a_comma(number, mark):
-    assert cells.decimal(repr(number).replace(".", mark)) == number
+    text = repr(number).replace(".", mark)
+    try:
+        found = cells.decimal(text)
+    except cells.AmbiguousNumberError as ambiguous:
+        found = cells.decimal(ambiguous.as_decimal)
+    assert found == number
 
 
 @seeded
@@ -44,7 +59,7 @@ def test_any_text_gives_a_value_or_a_cell_error(text):
 @pytest.mark.parametrize(
     ("parser", "text"),
     [(cells.integer, text) for text in ("5.5", "1,000", "1_0", "five", "1.85E+01", "5.12E+23", "9" * 5000)]
-    + [(cells.decimal, text) for text in ("inf", "1e999", "1,234.5", "0.5x")]
+    + [(cells.decimal, text) for text in ("inf", "1e999", "1,23.5", "1,234,5", "1.2.2024", "5%", "0.5x")]
     + [(cells.boolean, "2")],
 )
 def test_doubtful_values_are_refused(parser, text):

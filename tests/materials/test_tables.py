@@ -1,4 +1,5 @@
 import csv
+import re
 import tracemalloc
 import zipfile
 
@@ -68,7 +69,129 @@ def test_quotes_and_newlines_round_trip(tmp_path_factory, texts, separator, endi
         csv.writer(out, delimiter=separator, lineterminator=ending).writerows(
             [("id", "zone_type"), *enumerate(texts)]
         )
-    assert read(path) == [(place + 2, str(place), text) for place, text in enumerate(texts)]
+    # Such a cell is, byte for byte, two rows with a stray quote each.
+    like_rows = any(separator in text.partition("\n")[2] for text in texts)
+    try:
+        found = read(path)
+    except UserError as error:
+        if not like_rows or "one cell of these rows" not in str(error):
+            raise
+    else:
+        assert found == [(place + 2, str(place), text) for place, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", ", "])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ['a|"fine|70|', "b||40|", 'c|screen 13"|30|'],
+        ['a|"fine|70|', "", 'c||30|screen 13"'],
+        ['a||70|"fine', "b||40|", 'c|screen 13"|30|'],
+        ['a|"fine', "b|", 'c|screen 13"'],
+    ],
+    ids=["one column", "closed further right", "closed further left", "short rows"],
+)
+def test_two_stray_quotes_never_make_one_row_of_several(file, rows, separator):
+    text = "\n".join(["id|zone type|score|more", "z|||", *rows, "d||20|"]).replace("|", separator)
+    with pytest.raises(UserError, match=r"row 3: a quote .* closes in row 5"):
+        read(file, text)
+
+
+@pytest.mark.parametrize("note", ["Fine, thanks\nbut slow, sorry", "a\n\nb", '{\n"a": 1,\n"b": [1,2,3,4]\n}'])
+@pytest.mark.parametrize("place", range(3))
+def test_prose_may_run_over_several_lines_in_any_column(file, note, place):
+    header, row = ["id", "n"], ["a", "1"]
+    header.insert(place, "zone type")
+    row.insert(place, note)
+    with file.open("w", newline="") as out:
+        csv.writer(out).writerows([header, row])
+    assert read(file) == [(2, "a", note)]
+
+
+def numbers(path, separator, column, beside=""):
+    with path.open("w", newline="") as out:
+        csv.writer(out, delimiter=separator).writerows([("n", "other"), *((n, beside) for n in column)])
+    return [row.parse("n", cells.decimal) for row in read_table(path, ["n", "other"])]
+
+
+@pytest.mark.parametrize(
+    ("separator", "column", "beside", "expected"),
+    [
+        (",", ["24,000", "1,234.5", "2,472"], "", [24000, 1234.5, 2472]),
+        (",", ["2,472", "1,000,000"], "", [2472, 1e6]),
+        (",", ["2,472", "0,5"], "", [2.472, 0.5]),
+        (",", ["2.472", "850"], "", [2.472, 850]),
+        (",", ["2.472", "1.234,5"], "", [2472, 1234.5]),
+        (";", ["2,472", "3"], "", [2.472, 3]),
+        (";", ["2.472", "1234.567"], "", [2.472, 1234.567]),
+        (";", ["2.472"], "0.5", [2.472]),
+        ("\t", ["2,472"], "0,5", [2.472]),
+    ],
+)
+def test_a_number_is_read_as_the_rest_of_its_table_is_written(file, separator, column, beside, expected):
+    assert numbers(file, separator, column, beside) == expected
+
+
+@pytest.mark.parametrize(
+    ("separator", "column", "beside"),
+    [
+        (",", ["24,000", "850", "2,472"], ""),
+        (",", ["24,000"], "1,5"),
+        (",", ["24,000", "1,234.5", "1,5"], ""),
+        (",", ["24.000", "1,5"], ""),
+        (";", ["24.000", "850"], ""),
+        (";", ["24,000"], "0.5"),
+        ("\t", ["24,000"], ""),
+        ("\t", ["24.000"], "0,5"),
+    ],
+)
+def test_a_number_that_its_table_does_not_settle_is_refused(file, separator, column, beside):
+    with pytest.raises(UserError, match=r"row 2, column n: '24.000' could be 24000 or 24\.000"):
+        numbers(file, separator, column, beside)
+
+
+@given(st.lists(st.integers(0, 10**7), min_size=1, max_size=5), st.integers(0, 3), st.booleans())
+def test_a_column_in_any_english_format_is_read_rightly_or_refused(tmp_path_factory, counts, places, grouped):
+    values = [count / 10**places for count in counts]
+    column = [f"{value:{',' * grouped}.{places}f}" for value in values]
+    try:
+        assert numbers(tmp_path_factory.getbasetemp() / "numbers.csv", ",", column) == values
+    except cells.CellError:
+        assert (grouped, places) == (True, 0)
+
+
+def test_a_workbooks_own_numbers_are_never_in_doubt_but_its_text_can_be(file):
+    rows = {"A1": ["n", "text", "other"], "A2": [2.472, "2,472", "1,5"]}
+    [row] = read_table(write_workbook(file, [rows]), ["n"])
+    assert row.parse("n", cells.decimal) == 2.472
+    with pytest.raises(UserError, match="could be 2472"):
+        row.parse("text", cells.decimal)
+
+
+@pytest.mark.parametrize("error", ["#REF!", "#DIV/0!", "#NAME?"])
+def test_a_failed_formula_is_neither_a_blank_nor_text(file, error):
+    with xlsxwriter.Workbook(file) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row("A1", ["id", "zone type", "lookup"])
+        sheet.write_formula("B2", "=1/0", None, error)
+        sheet.write_formula("C2", "=NA()", None, "#N/A")
+    message = f"row 2, column zone type: {re.escape(error)} is a spreadsheet's error"
+    [row] = read_table(file, ["id"])
+    assert row.parse("lookup", cells.decimal) is None
+    with pytest.raises(UserError, match=message):
+        row["zone type"]
+    with pytest.raises(UserError, match=message):
+        read(file, f"id,zone type\na,{error}\n")
+
+
+def test_rows_on_a_second_sheet_are_never_lost_without_a_word(file):
+    first = {"A1": ["id", "zone type"], "A2": ["a", "x"]}
+    with pytest.raises(UserError, match="'Sheet1' and 'Sheet2' have the same header"):
+        read(write_workbook(file, [first, {"A2": ["Zone_Type", "ID"], "A3": ["y", "b"]}]))
+    other = {"A1": ["id", "age"], "A2": ["b", 30]}
+    table = read_table(write_workbook(file, [{"A1": first["A1"]}, first, other]), ["id"])
+    assert [row.cells for row in table] == [["a", "x"]]
+    assert table.notes == ["table.csv: the sheet 'Sheet2' was read, and not 'Sheet3'."]
 
 
 def test_titles_blanks_padding_and_short_rows_keep_their_row_numbers(file):
@@ -93,8 +216,9 @@ def test_an_accent_far_down_a_long_file_is_read(file, encoding):
         ("title\nid,zone\na,x\n", "a column named Zone Type"),
         ("", "is empty"),
         ("id,zone type\n" + "a," * 2_100_000, "row 2: the row is longer"),
+        ("id,zone type" + ",a" * 20_000, "row 1: there are more than 20,000 columns"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_faulty_table_names_the_row_and_cause(file, text, message):
     with pytest.raises(UserError, match=f"table.csv.*{message}"):
@@ -137,7 +261,7 @@ def test_an_id_that_a_workbook_holds_as_a_rounded_number_is_refused(file):
 
 
 def test_a_sheet_with_a_far_stray_cell_is_refused(file):
-    with pytest.raises(UserError, match="spans more than"):
+    with pytest.raises(UserError, match="stray cells"):
         read(write_workbook(file, [{"A1": ["id", "zone type"], "XFD1048576": [1]}]))
 
 

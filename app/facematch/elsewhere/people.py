@@ -28,6 +28,8 @@ ID_COLUMNS = (
 # pandas writes Gorilla's ids so, since the END OF FILE line leaves a gap in their column.
 _FLOATED_ID = re.compile(r"([1-9]\d{3,14})\.0")
 
+MAX_PEOPLE = 500_000
+
 Person = tuple[str, int]  # an id and a wave
 
 
@@ -74,6 +76,8 @@ class People:
         return person
 
     def _read(self, row: Row) -> Person:
+        if len(self._known) + len(self._rows) >= MAX_PEOPLE:
+            raise UserError(f"{row.where}: the limit is {MAX_PEOPLE:,} people; split the file")
         name = row.parse(self.column, _present_id) if self.column else str(len(self._rows) + 1)
         return name, 1 if self._wave is None else row.parse("wave", _wave)
 

@@ -124,7 +124,7 @@ def _read_long(request: Request, table: Table, coding: Coding) -> Iterator[tuple
     slots = {column_key(names[at]): n for n, at in enumerate([*items, *items.values()]) if at is not None}
     given: dict[Person, list[str | None]] = {}
     texts: dict[str, str] = {}
-    for row, name, text in _questions(request, _open(request)):
+    for row, name, text in _questions(request, table):
         if (person := people.of(row)) not in given:
             given[person] = [None] * (2 * length)
         if (slot := slots.get(column_key(name))) is None:

@@ -10,23 +10,46 @@ from facematch.errors import UserError
 
 T = TypeVar("T")
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "\u2013", "\u2014"})
+_MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "\u2013", "\u2014"}
+    | {"consent_revoked", "consent revoked", "data_expired", "data expired"}  # Prolific's
+)
 # Excel writes booleans in the language of its menus.
 _TRUE = ["true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "ja"]
 _FALSE = ["false", "f", "no", "n", "0", "falsch", "faux", "falso", "onwaar", "nein"]
 BOOLEANS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 
-_INTEGER = re.compile(r"([+-]?\d{1,18})(?:[.,](0+))?")
+_INTEGER = re.compile(r"([+-]?\d{1,18})(?:[.,]0+)?")
 _SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d{1,20})?[eE]\+0[0-5]")  # small enough that nothing was rounded
-_GROUPED = re.compile(r"-?\d{1,3}(?:[.,\s']\d{3})+(?:[.,]\d+)?")
 _DECIMAL = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,\s'\u2019])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
+_AMBIGUOUS = re.compile(r"[+\u2212-]?[1-9]\d{0,2}([.,])\d{3}(?:\s?%)?")
+_LONGEST_NUMBER = 400
+# In any language, such as #DIV/0! and #BEZUG!; a column too narrow for its number; and LibreOffice's own.
+_SPREADSHEET_ERROR = re.compile(r"#[\u00a1\u00bf]?[^\W\d_][\w/.]{1,15}[!?]|#{3,}|Err:5\d\d")
 # A true hexadecimal id such as 5e1234... has no sign in its "exponent".
 # Excel also keeps only 15 digits of a long number, and overflows on 5e1234.
-_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|[1-9]\d{14}0{4,}|#NUM!|#VALUE!|#{3,}|[Ii]nf")
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|[1-9]\d{14}0{4,}|[Ii]nf")
 
 
 class CellError(UserError):
     """A cell that cannot be read. `Row.parse` adds the file, row and column."""
+
+
+class AmbiguousNumberError(CellError):
+    """A number such as 2,472, whose `mark` may start its decimals or group its thousands.
+
+    `Row.parse` settles which from the rest of the table, where it can.
+    """
+
+    def __init__(self, text: str, mark: str) -> None:
+        self.mark = mark
+        self.as_grouped = text.replace(mark, "")
+        self.as_decimal = re.sub(r"[.,](\d{3})", r".\g<1>0", text)
+        super().__init__(
+            f"{quoted(text)} could be {self.as_grouped} or {text.replace(mark, '.')}; save the column "
+            "without thousands separators, or with more or fewer than three decimals"
+        )
 
 
 def quoted(text: str) -> str:
@@ -38,6 +61,11 @@ def is_missing(text: str) -> bool:
     return text.casefold() in _MISSING
 
 
+def is_spreadsheet_error(text: str) -> bool:
+    """Whether a formula failed here. #N/A, which is how a look-up says "none", is a missing value."""
+    return bool(_SPREADSHEET_ERROR.fullmatch(text))
+
+
 def optional_text(text: str) -> str | None:
     return None if is_missing(text) else text
 
@@ -47,28 +75,57 @@ def _without_exponent(text: str) -> str:
     return f"{Decimal(text.replace(',', '.')).normalize():f}" if _SCIENTIFIC.fullmatch(text) else text
 
 
+def number_marks(text: str) -> tuple[str, str]:
+    """The decimal mark and the thousands separator that a number shows beyond doubt; each may be empty."""
+    number = text.replace("\u2212", "-").rstrip(" %")
+    if len(number) > _LONGEST_NUMBER or _AMBIGUOUS.fullmatch(number):
+        return "", ""
+    if grouped := _GROUPED.fullmatch(number):
+        return grouped[2] or "", grouped[1]
+    mark = "." if "." in number else "," if "," in number else ""
+    return mark if mark and _DECIMAL.fullmatch(number) else "", ""
+
+
+def _refuse_ambiguous(text: str) -> None:
+    if ambiguous := _AMBIGUOUS.fullmatch(text):
+        raise AmbiguousNumberError(text, ambiguous[1])
+
+
+def _plain_number(text: str) -> str:
+    """A number's text without thousands separators, and with a point before its decimals."""
+    _refuse_ambiguous(text)
+    number = text.replace("\u2212", "-")
+    if grouped := _GROUPED.fullmatch(number):
+        number = number.replace(grouped[1], "")
+    return number.replace(",", ".")
+
+
 def integer(text: str) -> int | None:
     if text.isdecimal() and len(text) <= 18:
         return int(text)
     if is_missing(text):
         return None
-    match = _INTEGER.fullmatch(_without_exponent(text.replace("\u2212", "-")))
-    if not match:
+    if not (match := _INTEGER.fullmatch(_without_exponent(_plain_number(text)))):
         raise CellError(f"{quoted(text)} is not a whole number")
-    if match[2] == "000" and int(match[1]):
-        raise CellError(f"{quoted(text)} could be {match[1]} or {match[1]}000; write it without a separator")
     return int(match[1])
 
 
 def decimal(text: str) -> float | None:
-    """A point or a comma marks the decimals; digits are never grouped."""
+    """A number with a point or a comma before its decimals, and perhaps with its thousands grouped."""
     if is_missing(text):
         return None
-    plain = text.replace("\u2212", "-").replace(",", ".")
-    if len(plain) > 400 or not _DECIMAL.fullmatch(plain) or not math.isfinite(value := float(plain)):
-        remedy = "; write it without a thousands separator" if _GROUPED.fullmatch(text) else ""
-        raise CellError(f"{quoted(text)} is not a number{remedy}")
+    plain = _plain_number(text) if len(text) <= _LONGEST_NUMBER else ""
+    if not _DECIMAL.fullmatch(plain) or not math.isfinite(value := float(plain)):
+        raise CellError(f"{quoted(text)} is not a number")
     return value
+
+
+def percentage(text: str) -> float | None:
+    """The number before a percent sign: 85 for 85%."""
+    if not is_missing(text) and not text.endswith("%"):
+        raise CellError(f"{quoted(text)} has no % sign, as others in its column have")
+    _refuse_ambiguous(text)
+    return decimal(text.removesuffix("%").rstrip())
 
 
 def whole(low: int, high: int) -> Callable[[str], int | None]:

@@ -11,7 +11,7 @@ from facematch.tasks.items import Binning, Item
 
 T = TypeVar("T")
 
-MAX_ROWS = 5000
+MAX_ROWS, MAX_CHARACTERS = 5000, 10_000_000
 
 
 def refusal(name: str, problems: list[str]) -> ProblemsError:
@@ -42,9 +42,13 @@ class Draft:
         self.notes += self.table.notes
 
     def rows(self) -> Iterator[Row]:
+        size = 0
         for count, row in enumerate(self.table.rows(self.skipped_rows), 1):
-            if count > MAX_ROWS:
-                raise UserError(f"{self.table.name} has more than {MAX_ROWS:,} rows")
+            size += len(row.cells) + sum(map(len, row.cells))
+            if count > MAX_ROWS or size > MAX_CHARACTERS:
+                raise UserError(
+                    f"{self.table.name} has more than {MAX_ROWS:,} rows or {MAX_CHARACTERS:,} characters"
+                )
             yield row
 
     def add(self, row: Row) -> Entry:

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -20,7 +20,7 @@ from facematch.materials.formats import (
 from facematch.materials.formats.pair_folders import has_pair_folders, read_pair_folders
 from facematch.materials.loaded import Loaded
 from facematch.materials.sources import Source, open_source
-from facematch.materials.tables import Table, read_table
+from facematch.materials.tables import NoHeaderError, Table, read_table
 from facematch.tasks.forms.scales import Scale
 from facematch.tasks.items import Binning, Materials, Status
 
@@ -147,14 +147,21 @@ def _bundled_manifest(bundle: Source) -> Iterator[Table | None]:
     candidates = [path for path in bundle.paths() if path.lower().endswith(_TABLE_SUFFIXES)]
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         found: dict[str, Table] = {}
+        unread = []
         for number, path in enumerate(candidates):
-            with suppress(UserError):  # a read-me, or a table of something else
+            try:
                 copy = Path(scratch, str(number))
                 copy.write_bytes(bundle.read(path))
                 found[path] = read_manifest(copy, PurePosixPath(path).name)
+            except NoHeaderError:  # a read-me, or a table of something else
+                copy.unlink()
+            except UserError as error:
+                unread.append(str(error) if copy.exists() else f"{path} {error}")
         if not found and has_pair_folders(bundle):
             yield None
             return
+        if not found and unread:
+            raise UserError(unread[0])
         if not found:
             raise UserError(
                 f"{bundle.label} holds no manifest, and no folders called same and different; "

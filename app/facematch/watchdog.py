@@ -1,0 +1,27 @@
+"""The limits on a process that reads a user's file. No check of the file can tell what it will cost."""
+
+import os
+import threading
+import time
+
+import psutil
+
+MAX_BYTES = 700_000_000  # With the server's own, this fits in the 1 GB that the manual asks for.
+MAX_SECONDS = 15 * 60
+LIMITS = f"{MAX_BYTES // 10**6} MB of memory or {MAX_SECONDS // 60} minutes"
+_CHECK_EVERY_SECONDS = 0.005
+
+
+def start_watchdog() -> None:
+    """End this process as soon as it passes a limit.
+
+    It watches, because only Linux enforces a limit on memory that is set with `setrlimit`.
+    """
+    process, deadline = psutil.Process(), time.monotonic() + MAX_SECONDS
+
+    def watch() -> None:
+        while process.memory_info().rss < MAX_BYTES and time.monotonic() < deadline:
+            time.sleep(_CHECK_EVERY_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
