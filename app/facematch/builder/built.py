@@ -11,7 +11,7 @@ from PIL import Image
 from facematch.materials.loaded import Loaded
 from facematch.materials.reading import load
 from facematch.materials.sources import Source
-from facematch.materials.tables import Columns, Table
+from facematch.materials.tables import Columns, Grid, Table
 from facematch.tasks.items import Status
 
 MANIFEST = "manifest.csv"
@@ -44,8 +44,8 @@ class Built(Source):
 
     def load(self, status: Status = "custom", credit: str = "") -> Loaded:
         """Read and check it as any import is."""
-        records = ([row.get(column, "") for column in self.columns] for row in self.rows)
-        table = Table(MANIFEST, Columns(self.columns), 1, records)
+        records = [list(self.columns), *([row.get(name, "") for name in self.columns] for row in self.rows)]
+        table = Table(MANIFEST, Columns(self.columns), 1, Grid(lambda: iter(records)))
         return load(table, self, status=status, binning=None, credit=credit)
 
     def write(self, folder: Path) -> Path:

@@ -170,6 +170,8 @@ def _comparable(text: str) -> float | str:
     """18 and 18.0 are one value, and so are yes and TRUE."""
     try:
         number = cells.decimal(text)
+    except cells.AmbiguousNumberError as ambiguous:
+        return _comparable(ambiguous.as_decimal) if ambiguous.mark == "." else text
     except cells.CellError:
         truth = cells.BOOLEANS.get(text.casefold()) if len(text) > 1 else None
         return text.casefold() if truth is None else float(truth)
