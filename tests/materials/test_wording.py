@@ -1,5 +1,7 @@
+import csv
 import textwrap
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -132,3 +134,77 @@ def test_a_table_in_another_alphabets_code_page_is_refused_and_not_garbled(tmp_p
         read_materials(file)
     file.write_text(table, "utf-8")
     assert texts(read_materials(file))[0] == f"{word} 1"
+
+
+FOOTERS = [
+    "*Reverse scored items.",
+    "* Items inversés",
+    "Scoring: add up the answers, after\nreversing the marked items.\nHigher totals mean more.",
+    "Note. R = reversed",
+    "Page 1 of 2",
+    "2 of 2",
+    "journal.example.org",
+    "\u00a9 The publisher",
+]
+
+
+@pytest.mark.parametrize("form", ["{n}. {s}", "\u2022 {s}", "{s}"])
+@pytest.mark.parametrize("footer", [*FOOTERS, "\nPlease hand this in."])
+def test_what_follows_a_list_is_left_out_with_a_note(form, footer):
+    for statements in (TWENTY, [s.rstrip(".") for s in TWENTY]):
+        loaded = read_wording(f"{listed(statements, form)}\n{footer}")
+        assert texts(loaded) == statements
+        assert footer.split()[-1] in loaded.notes[0]
+
+
+@pytest.mark.parametrize("footer", ["Journal of Examples", "Hand this in when you have finished."])
+def test_any_line_under_a_numbered_list_is_left_out_with_a_note(footer):
+    for statements in (TWENTY, [s.rstrip(".") for s in TWENTY]):
+        loaded = read_wording(f"{listed(statements)}\n{footer}")
+        assert texts(loaded) == statements
+        assert loaded.notes == [f"Left out as no statement: {footer!r} (line 21)."]
+
+
+@pytest.mark.parametrize("form", ["{n}. {s}", "{s}"])
+def test_a_page_may_end_anywhere_in_a_wrapped_list(form):
+    lines = listed(TWENTY, form, width=45).splitlines()
+    for at in range(1, len(lines)):
+        assert texts(read_wording("\n".join([*lines[:at], "Page 1 of 2", *lines[at:]]))) == TWENTY
+
+
+def test_a_second_sentence_on_its_own_line_is_kept_with_a_note():
+    loaded = read_wording(listed(TWENTY).replace("\n4. ", "\nThis happens often.\n4. "))
+    assert texts(loaded)[2] == f"{TWENTY[2]} This happens often."
+    assert loaded.notes == ["Read as more of the statement above: 'This happens often.' (line 4)."]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", None])
+def test_a_table_without_a_header_gives_clean_statements(tmp_path, separator):
+    given = read_materials(Path(__file__).parents[1] / "data" / "wording-no-header.txt")
+    statements = texts(given)
+    assert statements[7:9] == ["I often think about maps", "I like oars, more than most do"]
+    assert "marks on reverse-scored items were removed" in given.notes[0]
+
+    statements[1] = 'I say "tents"; often'
+    rows = [(f"{n}{'*' * (n in PI20.scores_on_disagree)}", s) for n, s in enumerate(statements, 1)]
+    with (tmp_path / "w.txt").open("w", newline="") as out:
+        csv.writer(out, delimiter=separator or ",").writerows(row if separator else row[1:] for row in rows)
+    assert texts(read_materials(tmp_path / "w.txt")) == statements
+
+
+@pytest.mark.parametrize("form", ["{n}{mark}. {s}", "{n}. {mark}{s}", "{n}{mark} {s}", "{mark}{s}"])
+def test_a_reversed_mark_may_come_before_its_statement(form):
+    def marked(reverse):
+        return "\n".join(form.format(n=n, s=s, mark="*" * (n in reverse)) for n, s in enumerate(TWENTY, 1))
+
+    assert texts(read_wording(marked(PI20.scores_on_disagree))) == TWENTY
+    with pytest.raises(ProblemsError, match="items 1, 2 are marked as reversed"):
+        read_wording(marked({1, 2}))
+
+
+@pytest.mark.parametrize(
+    "form", ["{n}={s}", "PI20_{n},{s}", "{s},{n}", "{n}\t{s}\tforward", "{n},{s},forward"]
+)
+def test_remains_of_another_layout_never_reach_participants(form):
+    with pytest.raises(ProblemsError, match=r"beside their wording|cells under 2"):
+        read_wording(listed(TWENTY, form))

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,8 +11,8 @@ from facematch.materials import cells
 from facematch.materials.decoding import WESTERN, decode, is_text
 from facematch.materials.drafts import Draft, refusal
 from facematch.materials.loaded import Loaded
-from facematch.materials.pasted_list import Statement, find_statements
-from facematch.materials.tables import Columns, Table, read_table
+from facematch.materials.pasted_list import Statement, find_statements, table_separator
+from facematch.materials.tables import Columns, Table, read_headerless, read_table
 from facematch.tasks.forms.scales import AQ50, PI20, Scale
 from facematch.tasks.items import Item, Materials, Status
 
@@ -23,7 +24,10 @@ _TOO_LONG = f"is longer than {MAX_CHARACTERS:,} characters; give only the statem
 _SHORT_FORMS = {10: "AQ-10", 28: "AQ-Short (AQ-28)"}
 _ITEM_PREFIX = re.compile(r"^(?:item|q|aq(?:50[ _-])?|pi(?:20[ _-])?)[ _-]?|[.)]$", re.I)
 _GARBLED = re.compile("[À-ÿ]{5}")  # another alphabet's code page, read as the Western one
-_REVERSED_MARK = re.compile(r" ?(?:\*|\(R\))(\.?)$")
+_REVERSED_MARK = re.compile(r"^\* ?| ?(?:\*|\(R\))(?=\.?$)")
+_LEFTOVER = re.compile(r"^\W*[A-Za-z_]{0,8}\d|[,;|][!-~]{1,12}$|^[^\t]* [^\t]*\t|^\S+\t\S+ ")
+# What a spreadsheet puts around a cell that it copies or saves.
+_QUOTED_CELL = re.compile(r'(\* ?)?"((?:[^"]|"")*)"')
 
 
 def is_wording(columns: Columns) -> bool:
@@ -51,12 +55,14 @@ def read_wording(
         copy.write_bytes(text.encode(errors="replace"))
         with suppress(UserError):  # no header, so it is a list
             table = read_table(copy, is_wording, name=name)
+        if not table and (separator := table_separator(text)):
+            table = read_headerless(copy, ("item", "text"), separator, name)
         if table:
             return read_wording_table(table, scale=scale, status=status, credit=credit)
-    notes: list[str] = []
-    statements = find_statements(text, notes)
+    found, notes = find_statements(text)
+    statements = [replace(statement, text=_unquoted(statement.text)) for statement in found]
     if problems := _problems(statements, name, scale, in_order=True):
-        raise refusal(name, problems + notes[:5])
+        raise refusal(name, problems + notes)
     return _loaded(statements, status, credit, notes)
 
 
@@ -75,16 +81,26 @@ def read_wording_table(table: Table, *, scale: Scale | None, status: Status, cre
     try:
         for row in draft.rows():
             entry = draft.add(row)
-            number = draft.cell(
-                entry, "item", lambda text: cells.integer(_ITEM_PREFIX.sub("", text)), required=True
-            )
-            statements.append(Statement(f"row {row.number}", number, cells.optional_text(row["text"]) or ""))
+            number = draft.cell(entry, "item", _item_number, required=True)
+            text = draft.cell(entry, "text", cells.optional_text) or ""
+            is_marked = number and _REVERSED_MARK.search(row["item"])
+            statements.append(Statement(f"row {row.number}", number, f"*{text}" if is_marked else text))
     except UserError as error:
         raise refusal(table.name, [*draft.problems, str(error)]) from None
     if problems := draft.problems or _problems(statements, table.name, scale, in_order=False):
         raise refusal(table.name, problems)
     draft.note_unused_columns(("item", "text"))
     return _loaded(sorted(statements, key=lambda s: s.number or 0), status, credit, draft.notes)
+
+
+def _item_number(text: str) -> int | None:
+    return cells.integer(_ITEM_PREFIX.sub("", _REVERSED_MARK.sub("", text)))
+
+
+def _unquoted(text: str) -> str:
+    """A statement without the quotes and the empty cells that a spreadsheet adds."""
+    cell = _QUOTED_CELL.fullmatch(text := text.rstrip(",;"))
+    return (cell[1] or "") + cell[2].replace('""', '"') if cell else text
 
 
 def _loaded(statements: list[Statement], status: Status, credit: str, notes: list[str]) -> Loaded:
@@ -95,7 +111,7 @@ def _loaded(statements: list[Statement], status: Status, credit: str, notes: lis
 
 
 def _shown(text: str) -> str:
-    return _REVERSED_MARK.sub(r"\1", " ".join(text.split()))
+    return _REVERSED_MARK.sub("", " ".join(text.split()))
 
 
 def _problems(statements: list[Statement], name: str, scale: Scale | None, *, in_order: bool) -> list[str]:
@@ -105,12 +121,24 @@ def _problems(statements: list[Statement], name: str, scale: Scale | None, *, in
     missing = sorted(set(range(1, min(max(numbers, default=0), AQ50.length))) - numbers)
     if missing:
         problems.append(f"{name}: the numbering skips {', '.join(map(str, missing))}")
+    if in_order and (leftovers := _leftovers(statements)):
+        problems.append(
+            f"{name}: most statements hold a number or a cell beside their wording, as {leftovers[0].where} "
+            f"does: {cells.quoted(leftovers[0].text)}. "
+            "Number them as 1. 2. 3., or name the columns item and text in a first row"
+        )
     fitting = [s for s in ([scale] if scale else SCALES.values()) if s.length == len(statements)]
     if not fitting and not missing:
         problems.append(f"{name}: {_wrong_length(len(statements), scale, bool(numbers))}")
     elif fitting and not problems:
         problems += [f"{name}: {cause}" for cause in _mark_faults(statements, fitting[0])]
     return problems
+
+
+def _leftovers(statements: list[Statement]) -> list[Statement]:
+    """The statements with remains of a layout that was not understood, if most have them."""
+    found = [statement for statement in statements if _LEFTOVER.search(statement.text)]
+    return found if 2 * len(found) > len(statements) else []
 
 
 def _numbering_faults(statements: list[Statement], in_order: bool) -> list[tuple[Statement, str]]:
