@@ -41,7 +41,7 @@ class Family:
         return f"'{self.pattern}' ({len(self.places)} items, {min(self.places)} to {max(self.places)})"
 
 
-def families(names: Sequence[str]) -> dict[str, Family]:
+def families(names: Sequence[str], fewest: int = FEWEST_ITEMS) -> dict[str, Family]:
     found: dict[str, Family] = {}
     for place, name in enumerate(map(plain_name, names)):
         if wording := _NUMBERED_WORDING.fullmatch(name):
@@ -50,7 +50,7 @@ def families(names: Sequence[str]) -> dict[str, Family]:
             pattern = f"{name[: match.start()]}{{n}}{name[match.end() :]}"
             family = found.setdefault(column_key(pattern), Family(pattern))
             family.places.setdefault(int(match[0]), []).append(place)
-    return {key: family for key, family in found.items() if len(family.places) >= FEWEST_ITEMS}
+    return {key: family for key, family in found.items() if len(family.places) >= fewest}
 
 
 def named_first(items: str | None) -> str:
