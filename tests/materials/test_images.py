@@ -102,3 +102,15 @@ def test_a_pixel_bomb_is_refused_from_its_header(side):
     header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
     with pytest.raises(UserError, match="million pixels"):
         to_stored_jpeg(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
+def test_a_very_large_photo_is_stored_upright_and_in_proportion(kind):
+    photo = Image.new("L", (7001, 3601), 40)
+    photo.paste(200, (0, 0, 3500, 1800))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    result = stored(photo, kind, exif=exif, compress_level=1)
+    assert result.size == (823, 1600)
+    corners = [result.getpixel(point) for point in ((0, 0), (822, 0), (420, 790), (822, 1599))]
+    assert corners == pytest.approx([40, 200, 200, 40], abs=3)

@@ -171,3 +171,19 @@ def test_the_template_imports_once_it_has_photos(tmp_path):
     for shade, name in enumerate(names):
         Image.new("L", (30, 40), 20 * shade).save(tmp_path / name)
     assert {item.kind for item in read_materials(template).materials.items} == {"practice", "test", "check"}
+
+
+def test_a_set_too_large_to_hold_is_refused(tmp_path, draw, monkeypatch):
+    for name in "abcd":
+        draw(tmp_path / f"{name}.png")
+    (tmp_path / "set.csv").write_text("item,left,right,same\n1,a.png,b.png,true\n2,c.png,d.png,false\n")
+    size = sum(map(len, read_materials(tmp_path / "set.csv").images.values()))
+    monkeypatch.setattr("facematch.materials.attaching.MAX_STORED_BYTES", size - 1)
+    with pytest.raises(ProblemsError, match="MB as stored"):
+        read_materials(tmp_path / "set.csv")
+
+
+def test_a_folders_unreadable_manifest_is_refused_for_its_own_fault(tmp_path):
+    (tmp_path / "set.xlsx").write_bytes(b"PK\x03\x04 cut short")
+    with pytest.raises(ProblemsError, match=r"set\.xlsx cannot be read as a workbook"):
+        read_materials(tmp_path)

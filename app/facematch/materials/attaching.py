@@ -1,17 +1,21 @@
 """Load the images that a draft names, each once, and put their hashes on its items."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from hashlib import sha256
 
 from facematch.errors import UserError
 from facematch.materials.cells import quoted
 from facematch.materials.drafts import Draft, Entry
-from facematch.materials.images import to_stored_jpeg
+from facematch.materials.images import count_pixels, to_stored_jpeg
 from facematch.materials.sources import Source
 
-_MAX_THREADS = 4  # each may hold a decoded photo of several hundred MB
+MAX_STORED_BYTES = 300_000_000  # of one set, which is held in memory until it is stored
+_MAX_THREADS = 4
+_BYTES_AT_ONCE, _BYTES_A_PIXEL = 300_000_000, 12  # of working memory
 
 
 def attach_images(draft: Draft, source: Source) -> dict[str, bytes]:
@@ -57,19 +61,45 @@ def convert_images(
     paths: list[str], source: Source
 ) -> tuple[dict[str, bytes], dict[str, str], dict[str, str]]:
     """The JPEGs by hash, the hash of each sound path, and the fault of each other path."""
-
-    def convert(path: str) -> bytes | str:
-        try:
-            return to_stored_jpeg(source.read(path))
-        except UserError as error:
-            return str(error)
-
-    images, hashes, faults = {}, {}, {}
-    with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
-        for path, outcome in zip(paths, pool.map(convert, paths), strict=True):
-            if isinstance(outcome, str):
-                faults[path] = outcome
-            else:
-                hashes[path] = sha256(outcome).hexdigest()
-                images[hashes[path]] = outcome
+    images, hashes, faults, size = {}, {}, {}, 0
+    for path, outcome in _converted(paths, source):
+        if isinstance(outcome, str):
+            faults[path] = outcome
+            continue
+        hashes[path] = sha256(outcome).hexdigest()
+        size += 0 if hashes[path] in images else len(outcome)
+        images[hashes[path]] = outcome
+        if size > MAX_STORED_BYTES:
+            raise UserError(
+                f"the images in {source.label} come to more than {MAX_STORED_BYTES // 10**6} MB as stored, "
+                "which each participant would have to download; save them with fewer pixels"
+            )
     return images, hashes, faults
+
+
+def _converted(paths: list[str], source: Source) -> Iterator[tuple[str, bytes | str]]:
+    """Each path with its JPEG or its fault. Small images are converted several at once, large ones alone."""
+    threads = min(_MAX_THREADS, os.cpu_count() or 1)
+    running: deque[tuple[str, Future[bytes | str], int]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for path in paths:
+            try:
+                data = source.read(path)
+                memory = len(data) + _BYTES_A_PIXEL * count_pixels(data)
+            except UserError as error:
+                yield path, str(error)
+                continue
+            while running and (
+                len(running) > threads or memory + sum(used for *_, used in running) > _BYTES_AT_ONCE
+            ):
+                done, future, _ = running.popleft()
+                yield done, future.result()
+            running.append((path, pool.submit(_convert, data), memory))
+        yield from ((done, future.result()) for done, future, _ in running)
+
+
+def _convert(data: bytes) -> bytes | str:
+    try:
+        return to_stored_jpeg(data)
+    except UserError as error:
+        return str(error)

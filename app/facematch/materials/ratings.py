@@ -1,5 +1,6 @@
 """Judges' ratings of pairs: a long table, or a wide one with a key."""
 
+import sys
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from facematch.materials import cells
 from facematch.materials.formats.pair_manifest import pair_key
 from facematch.materials.tables import Row, Table, column_key, read_table
 
-MAX_JUDGES, MAX_PAIRS, MAX_GROUPS, MAX_CELLS = 50_000, 5_000, 12, 10_000_000
+MAX_JUDGES, MAX_PAIRS, MAX_GROUPS, MAX_CELLS = 50_000, 5_000, 12, 2_000_000
 
 
 def name_key(name: str) -> str:
@@ -37,6 +38,8 @@ class Ratings:
     def add_key(self, row: Row, item: str, column: str) -> None:
         if (key := row.parse(column, pair_key)) and self.key.setdefault(column_key(item), key) != key:
             raise UserError(f"{row.where}: {item} is a {key} pair here, but not in an earlier row")
+        if len(self.key) > MAX_PAIRS:
+            _check_limits(row, 0, len(self.key))
 
     def add(self, row: Row, group: str, item: str, column: str) -> None:
         name = _filled(row, "judge")
@@ -44,20 +47,26 @@ class Ratings:
             raise UserError(f"{row.where}: the group {group} has a +, which joins groups in a team's name")
         group = self.groups.setdefault(name_key(group), group)
         judge = self.judges.setdefault((group, name_key(name)), Judge(name, group))
-        if column_key(item) in judge.ratings:
+        if (pair := sys.intern(column_key(item))) in judge.ratings:
             raise UserError(
                 f"{row.where}: {name} has rated {item} before. Keep one rating, or use a file a condition."
             )
-        self.items.setdefault(column_key(item), item)
-        judge.ratings[column_key(item)] = row.parse(column, cells.decimal)
-        for count, most, what in (
-            (len(self.judges), MAX_JUDGES, "judges"),
-            (len(self.items), MAX_PAIRS, "pairs"),
-            (len(self.groups), MAX_GROUPS, "groups"),
-            (len(self.judges) * len(self.items), MAX_CELLS, "judges times pairs"),
-        ):
-            if count > most:
-                raise UserError(f"{row.where}: the limit is {most:,} {what}")
+        is_new = not judge.ratings or pair not in self.items
+        self.items.setdefault(pair, item)
+        judge.ratings[pair] = row.parse(column, cells.decimal)
+        if is_new:
+            _check_limits(row, len(self.judges), len(self.items), len(self.groups))
+
+
+def _check_limits(row: Row, judges: int, pairs: int, groups: int = 0) -> None:
+    for count, most, what in (
+        (judges, MAX_JUDGES, "judges"),
+        (pairs, MAX_PAIRS, "pairs"),
+        (groups, MAX_GROUPS, "groups"),
+        (judges * pairs, MAX_CELLS, "judges times pairs"),
+    ):
+        if count > most:
+            raise UserError(f"{row.where}: the limit is {most:,} {what}")
 
 
 def _filled(row: Row, column: str) -> str:
@@ -79,8 +88,9 @@ def read_ratings(path: Path, *, key: Path | None = None, group: str = "", usual_
     if not group:
         table.require("group")
     if key:
-        for row in read_table(key, ["item", "same"]):
+        for row in (key_table := read_table(key, ["item", "same"])):
             found.add_key(row, _filled(row, "item"), "same")
+        found.notes += key_table.notes
     for row, item, column in (_long if "item" in table.columns else _wide)(table, found):
         found.add(row, group or _filled(row, "group"), item, column)
     if not any(value is not None for judge in found.judges.values() for value in judge.ratings.values()):
@@ -110,9 +120,11 @@ def _long(table: Table, found: Ratings) -> Iterator[tuple[Row, str, str]]:
 
 def _wide(table: Table, found: Ratings) -> Iterator[tuple[Row, str, str]]:
     items = [name for name in table.columns.names if column_key(name) not in ("", "judge", "group")]
-    rows = list(table)
-    keys = [row for row in rows if name_key(row["judge"]) == "key"]
-    for row in keys:
+    judges = 0
+    for row in table:
+        if not _is_key(row):
+            _check_limits(row, judges := judges + 1, len(found.key))
+            continue
         for item in items:
             found.add_key(row, item, item)
     if found.key:
@@ -123,4 +135,8 @@ def _wide(table: Table, found: Ratings) -> Iterator[tuple[Row, str, str]]:
             raise UserError(
                 f"{table.name} has no column for these items of the key: {', '.join(absent[:10])}"
             )
-    yield from ((row, item, item) for row in rows if row not in keys for item in items)
+    yield from ((row, item, item) for row in table if not _is_key(row) for item in items)
+
+
+def _is_key(row: Row) -> bool:
+    return name_key(row["judge"]) == "key"

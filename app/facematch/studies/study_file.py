@@ -193,8 +193,10 @@ def explain(error: ValidationError) -> list[str]:
 
 
 def read_study_file(path: Path) -> str:
+    """The file's text. Of one that is too long, only enough for `parse_study` to refuse it."""
     try:
-        return path.read_text("utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(LARGEST_FILE + 1)
     except UnicodeDecodeError:
         raise UserError(
             f"{path.name} is not UTF-8 text. Save the study's TOML file again with the encoding UTF-8."
