@@ -2,6 +2,7 @@ import csv
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from facematch.builder.demo_expert_sets import demo_proficiency
@@ -10,6 +11,8 @@ from facematch.errors import UserError
 from facematch.materials.ratings import read_ratings
 from facematch.output.report.contents import study_report
 from facematch.output.report.document import Figure, Table
+from facematch.output.report.expert_analysis import analyse
+from facematch.stats.judges import Panel
 from facematch.studies.access.audit import read_log
 from facematch.studies.demo import install_demo
 from facematch.studies.review.judges import add_judges, imported_judges, rated_test, remove_judge
@@ -60,6 +63,31 @@ def test_a_long_table_gives_judges_and_teams(sqlite_lab, tmp_path):
     assert found == {"n": ("1.0", ""), "'=a": ("0.75", "1"), "b": ("0.5", "0"), "c": ("0.75", "0")}
     assert ["dnn+sr+sr", "3", "1.0"] in [row[:3] for row in fusion]
     assert "more judges than a group has" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_people_who_share_no_pairs_are_no_team_and_intervals_stay_in_range(sqlite_lab, tmp_path):
+    ratings = Path(__file__).parents[1] / "data" / "experts-no-shared-pairs.csv"
+    sqlite_lab.run("experts", ratings, "--out", tmp_path, "--algorithms", "dnn", "--scale", -2, 2)
+    fusion, groups = (
+        list(csv.DictReader((tmp_path / name).read_text().splitlines()))
+        for name in ("fusion.csv", "groups.csv")
+    )
+    assert [row["team"] for row in fusion] == ["dnn", "human", "dnn+dnn"]
+    assert "human+human (1,000 of 1,000)" in (tmp_path / "report.html").read_text("utf-8")
+    assert [float(row["AUC: 95% high"]) for row in groups] == [1, 1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_interval_leaves_the_range_of_its_measure(seed):
+    rng, same = np.random.default_rng(seed), np.arange(6) < 3
+    ratings = rng.integers(-2, 3, (6, 6)).astype(float)
+    ratings[[0, 1, 5]], ratings[3:5] = np.where(same, 2, -2), np.where(same, -2, 2)
+    found = tables(analyse(Panel([*"abcdef"], [*"ggghhh"], same, ratings, 2), 1))
+    for *_, auc, _, inconclusive, false_matches in found["Groups"]:
+        for estimate, most in ((auc, 1), (inconclusive, 1), (false_matches, 3)):
+            assert 0 <= estimate.low <= estimate.value <= estimate.high <= most
+    difference = found["Comparisons"][0][3]
+    assert -1 <= difference.low < difference.value < difference.high <= 1
 
 
 def test_a_midpoint_is_stated_or_left_unknown(tmp_path):

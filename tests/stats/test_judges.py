@@ -19,7 +19,7 @@ def panel():
     )
 
 
-def test_a_teams_auc_is_scikit_learns_on_the_mean_of_those_who_rated():
+def test_a_teams_auc_is_scikit_learns_on_the_pairs_that_all_its_members_rated():
     ratings, fusions = rescaled(panel()), fuse(panel(), 1)
     assert np.nanmin(ratings[6:], axis=1) == pytest.approx([np.nanmin(ratings[:6])] * 3)
     assert np.nanmax(ratings[6:], axis=1) == pytest.approx([np.nanmax(ratings[:6])] * 3)
@@ -27,8 +27,21 @@ def test_a_teams_auc_is_scikit_learns_on_the_mean_of_those_who_rated():
     assert "ex+ex+ex" not in [fusion.name for fusion in fusions]
     for fusion in fusions:
         for team, auc in zip(fusion.teams[:3], fusion.aucs, strict=False):
-            means = np.ma.masked_invalid(ratings[team]).mean(axis=0).round(10)
+            means = np.ma.masked_invalid(ratings[team].mean(axis=0).round(10))
             assert auc == pytest.approx(roc_auc_score(SAME[~means.mask], means.compressed()))
+
+
+def test_a_team_needs_three_shared_pairs_of_each_kind():
+    ratings = np.tile(np.where(SAME, 1.0, -1.0), (3, 1))
+    ratings[1, 16:] = ratings[2, :11] = np.nan  # leaving b three different pairs, and c two same ones
+    teams = {f.name: (len(f.aucs), f.left_out) for f in fuse(Panel([*"abc"], [*"abc"], SAME, ratings, 1), 1)}
+    scored, short = (
+        dict.fromkeys(["a", "b", "c", "a+b"], (1, 0)),
+        dict.fromkeys(["a+c", "b+c", "a+b+c"], (0, 1)),
+    )
+    assert teams == scored | short
+    algorithms = Panel([*"abc"], ["dnn"] * 3, SAME, ratings, None, frozenset({"dnn"}))
+    assert [fusion.name for fusion in fuse_with_best(algorithms, 1)] == ["[a]", "[a]+[b]"]
 
 
 def test_teams_are_seeded_even_and_repeat_no_member():

@@ -22,6 +22,10 @@ class Estimate(NamedTuple):
     high: float
     n: int
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """With its interval cut to the values that the measure can take, which loses no coverage."""
+        return self._replace(low=max(self.low, float(least)), high=min(self.high, float(most)))
+
 
 def floats(values: ArrayLike) -> Floats:
     return np.asarray(values, dtype=np.float64)

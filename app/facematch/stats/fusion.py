@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from facematch.stats.estimates import Floats
-from facematch.stats.judges import Panel, Places, ratio, row_aucs
+from facematch.stats.judges import FEWEST_SHARED_PAIRS, Mask, Panel, Places, row_aucs
 
 DRAWS = 1000
 LARGEST_TEAM = 3
@@ -19,6 +19,7 @@ class Fusion(NamedTuple):
     make_up: tuple[str, ...]
     teams: Places  # teams by members, as rows of the panel
     aucs: Floats
+    left_out: int  # further teams that were drawn, whose members share too few pairs
 
     @property
     def name(self) -> str:
@@ -38,10 +39,17 @@ def rescaled(panel: Panel) -> Floats:
     return ratings
 
 
-def averaged(ratings: Floats, teams: Places) -> Floats:
-    """Over the members who rated each pair. Rounding keeps ties that the order of adding would break."""
-    given = ratings[teams]
-    return ratio(np.nansum(given, axis=1), (~np.isnan(given)).sum(axis=1)).round(12)
+def team_aucs(ratings: Floats, same: Mask, teams: Places) -> Floats:
+    """The AUC of each team's mean rating, over the pairs that all its members rated; NaN if those are few.
+
+    A team needs three of each kind, or all that there are.
+    """
+    means = ratings[teams].mean(axis=1).round(12)  # Rounding keeps ties that the order of adding would break.
+    enough = [
+        (~np.isnan(means[:, kind])).sum(axis=1) >= min(FEWEST_SHARED_PAIRS, kind.sum())
+        for kind in (same, ~same)
+    ]
+    return np.where(np.all(enough, axis=0), row_aucs(means, same), np.nan)
 
 
 def draw_teams(pools: Mapping[str, Places], make_up: Sequence[str], seed: int) -> Places:
@@ -71,8 +79,9 @@ def _fused(
         if all(len(pools[name]) >= count for name, count in Counter(make_up).items()):
             teams = draw_teams(pools, make_up, seed)
             alone = len(make_up) == 1
-            aucs = panel.aucs[teams[:, 0]] if alone else row_aucs(averaged(ratings, teams), panel.same)
-            fusions.append(Fusion(make_up, teams, aucs))
+            aucs = panel.aucs[teams[:, 0]] if alone else team_aucs(ratings, panel.same, teams)
+            scored = ~np.isnan(aucs)
+            fusions.append(Fusion(make_up, teams[scored], aucs[scored], int((~scored).sum())))
     return fusions
 
 
@@ -81,7 +90,10 @@ def _make_ups(groups: Sequence[str], sizes: range) -> list[tuple[str, ...]]:
 
 
 def fuse(panel: Panel, seed: int) -> list[Fusion]:
-    """Every individual, and random teams of each make-up that the groups are large enough for."""
+    """Every individual, and random teams of each make-up that the groups are large enough for.
+
+    A make-up has no teams if none of those drawn shares enough pairs.
+    """
     return _fused(panel, panel.members, _make_ups([*panel.members], range(1, LARGEST_TEAM + 1)), seed)
 
 
@@ -94,7 +106,10 @@ def fuse_with_best(panel: Panel, seed: int) -> list[Fusion]:
     others = np.flatnonzero(~panel.is_human & ~np.isnan(panel.aucs)).tolist()
     while others and len(chosen) < LARGEST_TEAM:
         teams = np.array([[*chosen, other] for other in others])
-        chosen.append(others.pop(int(row_aucs(averaged(ratings, teams), panel.same).argmax())))
+        aucs = team_aucs(ratings, panel.same, teams) if chosen else panel.aucs[others]
+        if np.isnan(aucs).all():
+            break
+        chosen.append(others.pop(int(np.nanargmax(aucs))))
     names = [f"[{panel.judges[judge]}]" for judge in chosen]
     pools = panel.people | {name: np.array([judge]) for name, judge in zip(names, chosen, strict=True)}
     make_ups = [

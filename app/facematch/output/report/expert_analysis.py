@@ -7,11 +7,21 @@ import numpy as np
 
 from facematch.output.report import expert_figures as figures
 from facematch.output.report.document import Block, Cell, PValue, Table, attempt, cells, listed
-from facematch.phrases import counted
+from facematch.phrases import counted, some
 from facematch.stats.estimates import Floats, TooLittleError, mean
 from facematch.stats.fusion import DRAWS, LARGEST_TEAM, Fusion, fuse, fuse_with_best
 from facematch.stats.groups import two_groups
-from facematch.stats.judges import CONFIDENT, Habits, Panel, Places, agreement, errors, habits, ratio
+from facematch.stats.judges import (
+    CONFIDENT,
+    FEWEST_SHARED_PAIRS,
+    Habits,
+    Panel,
+    Places,
+    agreement,
+    errors,
+    habits,
+    ratio,
+)
 
 _MOST_IN_MAP, _MOST_POINTS, _MOST_NAMED = 400, 11, 10
 _FLATTERED = (
@@ -64,7 +74,12 @@ def _handling(panel: Panel, suffix: str) -> str:
 def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
     each = [habits(panel, judge) for judge in range(len(panel.judges))]
     scores = np.column_stack([panel.aucs, np.array(each, float)])
-    measures = ["AUC", "Criterion", "Share inconclusive", "Confident false matches"]
+    measures = {  # each with the least and the most that it can be
+        "AUC": (0, 1),
+        "Criterion": (-np.inf, np.inf),
+        "Share inconclusive": (0, 1),
+        "Confident false matches": (0, (~panel.same).sum()),
+    }
     values = {
         group: [column[~np.isnan(column)] for column in scores[rows].T]
         for group, rows in panel.members.items()
@@ -73,17 +88,20 @@ def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
     yield Table(
         f"Groups{suffix}",
         ["Group", "n", *measures],
-        [[group, len(panel.members[group]), *map(_average, own)] for group, own in values.items()],
+        [
+            [group, len(panel.members[group]), *map(_average, own, measures.values())]
+            for group, own in values.items()
+        ],
         "Means over judges. Ties in AUC count half. The criterion leaves out midpoint answers, and below 0 "
         "leans towards 'same'. A confident false match is a different pair rated at least "
-        f"{CONFIDENT:.0%} of the way from the midpoint to surest 'same'. Algorithms have only an AUC.",
+        f"{CONFIDENT:.0%} of the way from the midpoint to surest 'same'. Algorithms have only an AUC. "
+        "Intervals stop at the ends of a measure's range.",
     )
     compared: list[list[Cell]] = []
-    for at, measure in enumerate(measures):
+    for at, (measure, (least, most)) in enumerate(measures.items()):
         for first, second in combinations([group for group in values if len(values[group][at])], 2):
-            compared.append(
-                [measure, first, second, *cells(5, _welch, values[first][at], values[second][at])]
-            )
+            test = cells(5, _welch, values[first][at], values[second][at], most - least)
+            compared.append([measure, first, second, *test])
     if compared:
         columns = ["Measure", "First", "Second", "Difference", "Cohen's d", "t", "df", "p"]
         note = "First minus second, by Welch's t. The p values are not corrected for multiple comparisons."
@@ -98,16 +116,16 @@ def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
     )
 
 
-def _average(values: Floats) -> Cell:
+def _average(values: Floats, bounds: tuple[float, float]) -> Cell:
     """One judge's value has no interval."""
     if len(values) > 1:
-        return mean(values)
+        return mean(values).within(*bounds)
     return float(values[0]) if len(values) else None
 
 
-def _welch(first: Floats, second: Floats) -> list[Cell]:
+def _welch(first: Floats, second: Floats, span: float) -> list[Cell]:
     difference, d, _, welch = two_groups(first.tolist(), second.tolist())
-    return [difference, d, welch.t, welch.df, PValue(welch.p)]
+    return [difference.within(-span, span), d, welch.t, welch.df, PValue(welch.p)]
 
 
 def _scale_use(panel: Panel, suffix: str) -> Iterator[Block]:
@@ -167,29 +185,34 @@ def _agreement(panel: Panel, seed: int, suffix: str) -> Iterator[Block]:
     yield Table(f"Agreement{suffix}", ["Pairs", "First", "Second", "Correlations", "Mean rho"], means, note)
 
 
-def _fusion_table(fusions: Sequence[Fusion], title: str, note: str) -> Table:
+def _fusion_blocks(panel: Panel, fusions: Sequence[Fusion], title: str, note: str) -> Iterator[Block]:
+    if short := [f"{f.name} ({f.left_out:,} of {f.left_out + len(f.aucs):,})" for f in fusions if f.left_out]:
+        note += (
+            f" Teams whose members share fewer than {FEWEST_SHARED_PAIRS} pairs of either kind are left out: "
+            f"{some(short)}."
+        )
+    fusions = [fusion for fusion in fusions if len(fusion.aucs)]
+    yield figures.violins(panel, fusions, title, note)
     columns = ["team", "size", "median_auc", "q1_auc", "q3_auc", "min_auc", "max_auc", "teams"]
     rows: list[list[Cell]] = [
         [f.name, len(f.make_up), *np.percentile(f.aucs, [50, 25, 75, 0, 100]), len(f.aucs)] for f in fusions
     ]
-    return Table(title, columns, rows, note, digits=3, shown=40)
+    yield Table(title, columns, rows, f"{note} q1 and q3 are the quartiles.", digits=3, shown=40)
 
 
 def _fusion(panel: Panel, seed: int, suffix: str) -> Iterator[Block]:
     note = (
         f"A make-up of two or more has {DRAWS:,} random teams (seed {seed}), which may recur, or one team if "
-        "each of its groups is one judge. No member is twice in a team. A team's rating is the mean of those "
-        "members who rated the pair."
+        "each of its groups is one judge. No member is twice in a team. A team is scored on the pairs that "
+        "all its members rated, by the mean of their ratings."
     )
     if panel.algorithms:
         onto = "the range of people's ratings" if panel.people else "one range"
         note += f" Each algorithm's scores were first rescaled to {onto}."
     if small := [f"{name} ({len(rows)})" for name, rows in panel.members.items() if len(rows) < LARGEST_TEAM]:
         note += f" Teams that need more judges than a group has are left out: {listed(small)}."
-    fusions = fuse(panel, seed)
-    yield figures.violins(panel, fusions, f"Fusion{suffix}", note)
-    yield _fusion_table(fusions, f"Fusion{suffix}", f"{note} q1 and q3 are the quartiles.")
+    yield from _fusion_blocks(panel, fuse(panel, seed), f"Fusion{suffix}", note)
     if best := fuse_with_best(panel, seed):
-        title = f"Best algorithms, chosen on these same items{suffix}"
-        yield figures.violins(panel, best, title, _FLATTERED)
-        yield _fusion_table(best, title, _FLATTERED)
+        yield from _fusion_blocks(
+            panel, best, f"Best algorithms, chosen on these same items{suffix}", _FLATTERED
+        )
