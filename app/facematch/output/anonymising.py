@@ -1,14 +1,19 @@
 """The tables that may be published. A column is left out unless it is listed here."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from random import SystemRandom
+from typing import Any
 
+from facematch.output.common_columns import who
 from facematch.output.participants import participants_sheet
 from facematch.output.sheets import Sheet
 from facematch.output.trials import answers_sheet, trials_sheet
 from facematch.studies.library import Setup
 from facematch.studies.review.results import Result, ResultReader
-from facematch.tasks.contract import Value
+from facematch.tasks.contract import Task, Value
 from facematch.tasks.forms.form import Form
 from facematch.tasks.forms.questionnaire import Questionnaire
 from facematch.tasks.rules.judging import RULE_COLUMNS
@@ -29,6 +34,8 @@ _OF_SITTINGS = {
 _OF_ITEMS = {"test", "position", "item", "kind", "block", "bin", "similarity", "same"}
 _OF_RESPONSES = {"correct", "response", "rating", "rt_ms", "interruptions"}
 _OF_ANSWERS = {"test", "item", "answer", "points"}
+_SCORED_KINDS = ("test", "check")  # Practice comes in a fixed order, and study displays have no answer.
+_PLANS_COMPARED = 200  # so many that no shuffled test agrees in all of them by chance
 
 
 def anonymous_sheets(reader: ResultReader) -> list[Sheet]:
@@ -38,8 +45,8 @@ def anonymous_sheets(reader: ResultReader) -> list[Sheet]:
     scores.update(*RULE_COLUMNS.values())
     sheets = [people.disguise(participants_sheet(reader, people.results()), _OF_SITTINGS | scores)]
     if face_tests := [setup for setup in reader.setups if not isinstance(setup.task, Form)]:
-        trials = trials_sheet(reader, people.results())
-        sheets.append(people.disguise(trials, _OF_ITEMS | _OF_RESPONSES, _item_mask(face_tests)))
+        trials = _KeyMask(face_tests).trials_sheet(reader, people.results())
+        sheets.append(people.disguise(trials, _OF_ITEMS | _OF_RESPONSES))
     if scales := {setup.test.name for setup in reader.setups if isinstance(setup.task, Questionnaire)}:
         answers = answers_sheet(reader, people.results())
         sheets.append(
@@ -75,16 +82,68 @@ class _Shuffled:
         return Sheet(sheet.name, columns, rows())
 
 
-def _item_mask(face_tests: list[Setup]) -> Edit:
-    """Names, and the responses in memory tests, would give away a licensed test's key."""
-    items: list[tuple[Value, Value]] = list(
-        {(setup.test.name, item) for setup in face_tests for item in setup.task.items}
+class _KeyMask:
+    """Keeps a licensed test's key out of its trials.
+
+    Items get random numbers. Where a trial's place in the test tells its right answer, the rows keep what was
+    answered and lose all that tells the place.
+    """
+
+    def __init__(self, setups: Sequence[Setup]) -> None:
+        names: set[tuple[Value, ...]] = {
+            (setup.test.name, setup.materials_hash, item.name)
+            for setup in setups
+            for item in setup.task.items.values()
+        }
+        self._numbers = {name: n for n, name in enumerate(SystemRandom().sample([*names], len(names)), 1)}
+        # By name, since one wave's order would show through the items that it shares with another.
+        self._fixed_order = {setup.test.name for setup in setups if _place_tells_answer(setup.task)}
+        self._telling_blocks = {setup.test.name for setup in setups if _block_tells_answer(setup.task)}
+        self._lengths = {setup.hash: len(setup.task.next_trials("", [])) for setup in setups}
+
+    def trials_sheet(self, reader: ResultReader, results: Iterable[Result]) -> Sheet:
+        setups: dict[tuple[Value, ...], Setup] = {}  # by participant, wave and test
+
+        def remembered() -> Iterator[Result]:
+            for result in results:
+                setups.update(((*who(result), setup.test.name), setup) for setup in result.tests)
+                yield result
+
+        sheet = trials_sheet(reader, remembered())
+        header = [column.name for column in sheet.columns]
+        records = (dict(zip(header, cells, strict=True)) for cells in sheet.rows)
+        runs = groupby(records, itemgetter("participant", "wave", "test"))
+        rows = ([*row.values()] for whose, run in runs for row in self._masked(setups[whose], [*run]))
+        return Sheet(sheet.name, sheet.columns, rows)
+
+    def _masked(self, setup: Setup, run: list[Record]) -> list[Record]:
+        """One person's rows of one test."""
+        name, scored = setup.test.name, [row for row in run if row["kind"] in _SCORED_KINDS]
+        for row in scored:
+            row["item"] = self._numbers[name, setup.materials_hash, row["item"]]
+            if str(row["response"]).isdecimal():  # a place on the screen
+                row["response"] = None
+        if name not in self._fixed_order:
+            return scored
+        if len(run) < self._lengths[setup.hash]:  # It would show which items come first.
+            return []
+        # A manifest is often in order of difficulty.
+        hidden = ["position", "bin", "similarity", *(["block"] if name in self._telling_blocks else [])]
+        return sorted((row | dict.fromkeys(hidden) for row in scored), key=itemgetter("item"))
+
+
+def _place_tells_answer(task: Task[Any]) -> bool:
+    """Whether some scored trial has the same right answer at the same place in every sitting."""
+    plans = (
+        [task.items[trial.item] for trial in task.next_trials(str(n), [])] for n in range(_PLANS_COMPARED)
     )
-    SystemRandom().shuffle(items)
-    numbers = {item: str(number) for number, item in enumerate(items, 1)}
+    return any(
+        all(item.kind in _SCORED_KINDS for item in shown) and len({item.key for item in shown}) == 1
+        for shown in zip(*plans, strict=False)
+    )
 
-    def masked(row: Record) -> Record:
-        response = None if row["same"] is None else row["response"]
-        return row | {"item": numbers[row["test"], row["item"]], "response": response}
 
-    return masked
+def _block_tells_answer(task: Task[Any]) -> bool:
+    """Whether all the scored trials of some block have one right answer."""
+    answers = {(item.block, item.key) for item in task.items.values() if item.kind in _SCORED_KINDS}
+    return 1 in Counter(block for block, _ in answers).values()

@@ -12,7 +12,12 @@ from facematch.tasks.contract import Column
 _REDESCRIBED = {
     "participant": "A pseudonym made for this package, the same in each of its waves and files.",
     "item": "A questionnaire item's published number, or a number given at random to a face test's item.",
-    "response": "same or different. Blank in memory tests, where it would give away the key.",
+    "position": "The trial's place in its test, from 1. Blank in a test of fixed order, to protect its key.",
+    "kind": "test or check. Only test trials are scored.",
+    "block": "The item's block or stage. Blank where it would give away the key of a test of fixed order.",
+    "bin": "Difficulty, from 1 (easiest) to 20. Blank in a test of fixed order.",
+    "similarity": "The manifest's algorithmic similarity. Blank in a test of fixed order.",
+    "response": "The answer, such as same or absent. Blank where it was a face's place on the screen.",
     "answer": "The answer's code from 1; blank if skipped.",
 }
 
@@ -24,6 +29,7 @@ def sharing_files(reader: ResultReader) -> list[File]:
     names = [f"{stem}_data.csv", *(f"{stem}_description-{sheet.name}_data.csv" for sheet in sheets[1:])]
     about = [
         "Scores and responses collected with facematch. Sittings that were withdrawn are left out.",
+        "A test of fixed order has trials only from those who finished it, in another order.",
         *caveats(reader),
         *reader.notes,
     ]
