@@ -2,9 +2,10 @@ import io
 import zipfile
 
 import pytest
+from playwright.sync_api import expect
 
-from facematch.studies.library import list_materials
-from tests.support.console import Experimenter
+from facematch.studies.library import get_materials, list_materials
+from tests.support.console import Experimenter, member_link
 from tests.support.lab import picture
 
 MANIFEST = "item,kind,left,right,same\na,test,0.jpg,1.jpg,true\n<b>,test,2.jpg,3.jpg,false\n"
@@ -44,3 +45,50 @@ def test_pasted_wording_is_shown_beside_its_key_and_kept_if_refused(ada):
     assert (refused.status_code, lines[18] in refused.text) == (422, True)
     page = ada.post("/wording", scale="pi20", wording="\n".join(lines)).text
     assert "number 8.</td><td>disagreeing = more difficulty" in page
+
+
+def test_both_forms_keep_all_that_was_entered_after_a_refusal(site, visit):
+    page = visit(site.url + member_link(site.lab, "forms")).page
+    page.goto(f"{site.url}/console/materials")
+    pictures, wording = page.locator("main form").all()
+
+    def entered(form):
+        script = "form => [...new FormData(form)].filter(([name]) => !/csrf|files/.test(name))"
+        return form.evaluate(script)
+
+    def send_files(count):
+        data, name = zipped(count, MANIFEST)
+        file = {"name": name, "mimeType": "application/zip", "buffer": data.read()}
+        pictures.locator("[type=file]").set_input_files(file)
+        pictures.locator("button").click()
+
+    untouched = entered(pictures), entered(wording)
+    wording.get_by_label("Questionnaire").select_option("aq50")
+    wording.get_by_label("Its statements").fill("\n1. One <statement> & no more.")
+    wording.get_by_label("Name").fill("kept-wording")
+    wording.get_by_role("checkbox").check()
+    typed = entered(wording)
+    wording.get_by_role("button").click()
+    expect(page.get_by_role("alert")).to_contain_text("1 statement was found")
+    assert (entered(pictures), entered(wording)) == (untouched[0], typed)
+
+    pictures.get_by_label("Name").fill("kept-pictures")
+    for tick in pictures.get_by_role("checkbox").all():
+        tick.check()
+    typed = entered(pictures)
+    send_files(2)
+    expect(page.get_by_role("alert")).to_contain_text("2.jpg")
+    assert (entered(pictures), entered(wording)) == (typed, untouched[1])
+    send_files(4)
+    expect(page.get_by_text("Imported as kept-pictures")).to_be_visible()
+    stored = get_materials(site.lab.database, "kept-pictures")
+    assert (stored.status, stored.binning) == ("official", "paper")
+
+
+def test_loose_images_are_read_and_no_upload_stays_on_disk(ada, monkeypatch, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    for count, status in ((2, 422), (4, 200)):
+        files = [(io.BytesIO(picture(n)[1]), f"{n}.jpg") for n in range(count)]
+        reply = ada.post("/materials", files=[*files, (io.BytesIO(MANIFEST.encode()), "loose.csv")])
+        assert (reply.status_code, list(scratch.iterdir())) == (status, [])

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from random import Random
 from zipfile import ZipFile
 
@@ -13,16 +14,20 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from facematch.output import workbook
-from facematch.output.downloads import ANALYSIS_FILES, FILE_NAMES
+from facematch.output.downloads import ANALYSIS_FILES, FILE_NAMES, logged_export
 from facematch.output.files import File, zip_chunks
 from facematch.output.sheets import Sheet
-from facematch.store.schema import events
+from facematch.store import schema
 from facematch.studies.access.audit import read_log
+from facematch.studies.demo import install_demo
 from facematch.studies.review.rulings import override, set_withdrawn
+from facematch.studies.study import get_study
+from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Column
 from tests.support.console import Experimenter
 from tests.support.designs import entry
 from tests.support.http import Bot, prolific_link
+from tests.support.lab import pairs
 from tests.support.running import OWN_QUESTIONS
 
 
@@ -149,13 +154,104 @@ def test_the_sharing_package_identifies_nobody_and_describes_every_column(any_la
         assert sum(t["correct"] == "true" for t in theirs) == int(person["gfmt_correct"])
 
 
-def test_a_download_that_is_broken_off_lets_go_of_its_snapshot(lab, client):
+def shared_trials(lab, study):
+    with ZipFile(export(lab, study, "--format", "sharing") / "sharing.zip") as archive:
+        names = [name for name in archive.namelist() if name.endswith("trials_data.csv")]
+        return [row for name in names for row in csv.DictReader(io.StringIO(archive.read(name).decode()))]
+
+
+def runs_of(trials):
+    runs = defaultdict(list)
+    for trial in trials:
+        runs[trial["participant"]].append(trial)
+    return list(runs.values())
+
+
+FACE_TESTS = [name for name, test in TESTS.items() if test.task.format not in ("", "wording")]
+FIXED_ORDER = {"cfmt", "cfmt-plus", "cfmt-aus", "mfft", "proficiency", "unsw", "recognition"}
+UNSHUFFLED = [name for name in FACE_TESTS if getattr(TESTS[name].settings({}), "shuffle", False)]
+
+
+@pytest.mark.parametrize(
+    ("test", "settings"),
+    [*((name, {}) for name in FACE_TESTS), *((n, {"shuffle": False}) for n in UNSHUFFLED)],
+)
+def test_every_tests_trials_can_be_shared_without_the_key_to_a_fixed_order(any_lab, test, settings):
+    study = any_lab.open_study([entry(any_lab, test, settings=settings)])
+    any_lab.run("simulate", study.name, "-n", 2, "--seed", 3)
+    own = [t for t in any_lab.export(study, "simulated")["trials"] if t["kind"] in ("test", "check")]
+    shared = shared_trials(any_lab, study)
+
+    def contents(trials, *columns):
+        return sorted([[t[name] for name in columns] for t in run] for run in runs_of(trials))
+
+    kept = ("block", "same", "correct", "rating", "rt_ms")
+    assert not any(t["response"].isdecimal() for t in shared)
+    if test not in FIXED_ORDER and not settings:
+        assert contents(shared, "position", "bin", *kept) == contents(own, "position", "bin", *kept)
+        return
+    assert {t[name] for t in shared for name in ("position", "bin", "similarity")} == {""}
+    assert contents(shared, *kept) != contents(own, *kept)
+    assert sorted(map(sorted, contents(shared, *kept))) == sorted(map(sorted, contents(own, *kept)))
+    first, second = contents(shared, "item", "same")
+    assert first == second
+
+
+def test_the_demo_of_the_expert_battery_can_be_shared(sqlite_lab):
+    install_demo(sqlite_lab.database)
+    sqlite_lab.run("simulate", "demo-experts", "-n", 2, "--seed", 3)
+    trials = shared_trials(sqlite_lab, get_study(sqlite_lab.database, "demo-experts"))
+    assert sum(t["test"] == "proficiency" and t["rating"] != "" for t in trials) == 40
+
+
+def test_those_who_stop_part_way_do_not_show_which_items_come_first(any_lab):
+    study = any_lab.open_study([entry(any_lab, "unsw")])
+    any_lab.run("simulate", study.name, "-n", 8, "--seed", 3, "--dropout", 0.5)
+    assert len({len(run) for run in runs_of(any_lab.export(study, "simulated")["trials"])}) > 1
+    assert {len(run) for run in runs_of(shared_trials(any_lab, study))} == {120}
+
+
+def test_blocks_that_each_hold_one_answer_make_a_fixed_order(any_lab):
+    settings = {"keep_blocks": True}  # The blocks of `pairs` are all same or all different.
+    study = any_lab.open_study(["pairs"], materials=pairs(12, 0, practice=2), settings=settings)
+    any_lab.run("simulate", study.name, "-n", 1)
+    shared = shared_trials(any_lab, study)
+    assert [(t["kind"], t["position"], t["block"]) for t in shared] == [("test", "", "")] * 12
+
+
+def logged_exports(lab, study):
+    return [e.action for e in read_log(lab.database, "study", study.name) if e.action.startswith("exported")]
+
+
+def test_a_download_that_is_broken_off_is_logged_and_holds_no_snapshot(lab, client):
     study = lab.short_study()
     ada = Experimenter(client, lab, studies=[study])
-    Bot(client, prolific_link(study))
-    with lab.database.write() as connection:  # More than a pipe holds, so that the download is unfinished.
-        error = {"sitting_id": 1, "kind": "error", "detail": {"message": "x" * 4000}, "saved_at": 0}
-        connection.execute(events.insert(), [error] * 2000)
-    with ada.get(f"/studies/{study.name}/data/events.csv"):
-        [process] = multiprocessing.active_children()
-    assert process.exitcode == 0
+    with ada.get(f"/studies/{study.name}/data/tables.zip") as unread:
+        assert multiprocessing.active_children() == []
+        assert unread.content_length > 1000
+    assert logged_exports(lab, study) == ["exported live data: tables.zip"]
+
+
+def test_an_export_that_fails_part_way_says_so_and_is_not_logged(lab, client):
+    study = lab.short_study()
+    ada = Experimenter(client, lab, studies=[study])
+    Bot(client, prolific_link(study)).answer()
+    with lab.database.write() as connection:
+        connection.execute(schema.trials.update().values(item="damaged"))
+    for name in ("trials.csv", "tables.zip", "tables.xlsx", "sharing.zip"):
+        reply = ada.get(f"/studies/{study.name}/data/{name}")
+        assert (reply.status_code, "Content-Disposition" in reply.headers) == (500, False)
+        assert f"{name} could not be made" in reply.text
+    with pytest.raises(KeyError):
+        lab.run("export", study.name, "--out", lab.folder / "out")
+    assert (logged_exports(lab, study), list((lab.folder / "out").iterdir())) == ([], [])
+
+
+def test_an_export_that_the_user_interrupts_is_logged(any_lab):
+    study = any_lab.short_study()
+    with (
+        pytest.raises(KeyboardInterrupt),
+        logged_export(any_lab.database, study.name, "live", ["trials.csv"]),
+    ):
+        raise KeyboardInterrupt
+    assert logged_exports(any_lab, study) == ["exported live data: trials.csv"]

@@ -1,7 +1,8 @@
-"""Jobs for `run_apart`, where another process can import them."""
+"""Jobs for `run_apart` and `read_apart`, where another process can import them."""
 
 import itertools
 import os
+import tempfile
 
 from facematch.errors import UserError
 from facematch.output.sheets import Sheet
@@ -25,3 +26,8 @@ def die_midway(database):
 def endless_workbook(database):
     yield b"%d" % os.getpid()
     yield from xlsx_chunks([Sheet("t", [Column("n", "integer", "", "")], zip(itertools.count()))])
+
+
+def fill_memory():
+    tempfile.mkdtemp()
+    return len([b"x" * 10_000_000 + bytes([n]) for n in range(150)])

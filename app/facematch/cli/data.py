@@ -67,7 +67,7 @@ def export(
     study: str, out: Path, source: "Source", form: str, tables: tuple[str, ...], recruiter_ids: bool
 ) -> None:
     """Write STUDY's scores, trials and codebook."""
-    from facematch.output.downloads import ANALYSIS_FILES, open_download
+    from facematch.output.downloads import ANALYSIS_FILES, logged_export, open_download
     from facematch.output.files import write_files
 
     if tables and form != "csv":
@@ -89,7 +89,8 @@ def export(
             f"{out} holds {', '.join(stale)} from an earlier export. Delete it, or choose another --out."
         )
     collect_rarely()
-    with open_download(open_database(), study, source, names) as download:
+    wanted = open_database(), study, source, names
+    with logged_export(*wanted), open_download(*wanted) as download:
         write_files(download.files, out)
     note(download.notes)
     click.echo(f"Wrote {', '.join(names)} to {out}")

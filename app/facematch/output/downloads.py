@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from facematch.output.export import Export, open_export
@@ -36,16 +37,26 @@ class Download(NamedTuple):
 
 @contextmanager
 def open_download(database: Database, study: str, source: Source, names: Sequence[str]) -> Iterator[Download]:
-    """It is logged before a byte is made, so one that is broken off is on the record too."""
+    """The named files, from one snapshot. Whoever hands them over does so within `logged_export`."""
     with open_export(database, study, source, "recruiter_ids.csv" in names) as export:
-        log_now(database, "study", study, f"exported {source} data: {', '.join(names)}")
         yield Download([_file(export, name) for name in names], export.notes)
 
 
+@contextmanager
+def logged_export(database: Database, study: str, source: Source, names: Sequence[str]) -> Iterator[None]:
+    """Log the export that is made within, even if the user interrupts it, but not if it fails."""
+    log = partial(log_now, database, "study", study, f"exported {source} data: {', '.join(names)}")
+    try:
+        yield
+    except KeyboardInterrupt:
+        log()
+        raise
+    log()
+
+
 def download_chunks(database: Database, study: str, source: Source, name: str) -> Iterator[bytes]:
-    """One file. The first chunk is empty, and says that the download is open and logged."""
+    """One file, a piece at a time."""
     with open_download(database, study, source, [name]) as opened:
-        yield b""
         yield from opened.files[0].chunks
 
 

@@ -15,10 +15,9 @@ _CUT = " [cut here; the CSV has all of it]"
 
 
 def xlsx_chunks(sheets: Iterable[Sheet]) -> Iterator[bytes]:
-    """Empty chunks come while it is built: they start the download, and let it be broken off."""
+    """Empty chunks come while it is built: they let the work be broken off."""
     from xlsxwriter import Workbook
 
-    yield b""
     with TemporaryDirectory() as folder:
         path = Path(folder, "tables.xlsx")
         # Not in a `with`, which would assemble the workbook even when the download has been given up.

@@ -1,5 +1,6 @@
 """Importing materials, and looking through them."""
 
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -14,10 +15,10 @@ from facematch.materials.wording import SCALES, read_wording, scale_of
 from facematch.studies import library
 from facematch.studies.design.starting import visible_materials
 from facematch.tasks.catalogue import suited_tests
-from facematch.tasks.items import Item, Status
-from facematch.web.console.uploads import uploaded
+from facematch.tasks.items import Binning, Item, Status
+from facematch.web.apart import read_apart
+from facematch.web.console.uploads import read_upload
 from facematch.web.context import database
-from facematch.web.cores import on_spare_cores
 
 ITEMS_A_PAGE = 250
 
@@ -51,10 +52,10 @@ def _import(loaded: Loaded, default_name: str) -> ResponseReturnValue:
 @blueprint.post("/materials")
 def upload() -> ResponseReturnValue:
     try:
-        with uploaded("files") as files, on_spare_cores():
-            loaded, main = read_dropped(
-                files, status=_status(), binning="paper" if "paper_bins" in request.form else None
-            )
+        binning: Binning | None = "paper" if "paper_bins" in request.form else None
+        loaded, main = read_upload(
+            "files", partial(read_dropped, status=_status(), binning=binning), several=True
+        )
         return _import(loaded, library.name_after(Path(main.name)))
     except UserError as error:
         return index(error), 422
@@ -64,7 +65,8 @@ def upload() -> ResponseReturnValue:
 def paste() -> ResponseReturnValue:
     scale = SCALES.get(request.form["scale"]) or abort(400)
     try:
-        return _import(read_wording(request.form["wording"], scale=scale, status=_status()), scale.name)
+        reader = partial(read_wording, request.form["wording"], scale=scale, status=_status())
+        return _import(read_apart(reader, "The wording"), scale.name)
     except UserError as error:
         return index(error), 422
 

@@ -1,28 +1,67 @@
-"""Uploaded files, on disk for as long as it takes to read them."""
+"""Uploaded files, which stay on disk until the request ends and are read in a process of their own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
+from typing import IO, Any, TypeVar
 
-from flask import request
+from flask import Request, g, request
 
 from facematch.errors import UserError
-from facematch.studies.study_file import read_study_file
+from facematch.phrases import some
+from facematch.studies.study_file import parse_study, read_study_file
+from facematch.web.apart import read_apart
+
+T = TypeVar("T")
+
+
+class UploadRequest(Request):
+    """Writes a signed-in user's files to disk. Werkzeug would keep each one under 500 kB in memory."""
+
+    _folder: TemporaryDirectory[str] | None = None
+    _receiving: IO[bytes] | None = None
+
+    def _get_file_stream(self, *args: Any, **kwargs: Any) -> IO[bytes]:
+        if not g.get("login"):
+            return super()._get_file_stream(*args, **kwargs)
+        if self._receiving:  # Thousands of loose images must not each hold a file open.
+            self._receiving.close()
+        self._folder = self._folder or TemporaryDirectory()
+        self._receiving = NamedTemporaryFile(dir=self._folder.name, delete=False)  # noqa: SIM115
+        return self._receiving
+
+    def close(self) -> None:
+        super().close()
+        if self._receiving and self._folder:
+            self._receiving.close()
+            self._folder.cleanup()
+
+
+def read_upload(field: str, reader: Callable[[Any], T], *, several: bool = False) -> T:
+    """Return `reader(path)` for the file in this form field, or raise its UserError.
+
+    The reader runs in another process, so it is a module's function or a partial of one. With `several` it
+    gets a list of all the field's files. The files are gone afterwards.
+    """
+    with uploaded(field) as paths:
+        names = some([path.name for path in paths])
+        return read_apart(partial(reader, paths if several else paths[0]), names)
 
 
 @contextmanager
 def uploaded(field: str) -> Iterator[list[Path]]:
-    """Each under its own name, which messages quote and by whose ending a reader is chosen."""
+    """The field's files, each under its own name, which messages quote and by which a reader is chosen."""
     with TemporaryDirectory() as scratch:
         (folder := Path(scratch, "uploads")).mkdir()  # Messages name it.
         paths = []
         for file in request.files.getlist(field):
             name = _safe_name(file.filename or "")
             if name.strip("."):
-                paths.append(folder / name)
-                file.save(paths[-1])
+                file.close()
+                paths.append(Path(file.stream.name).replace(folder / name))
         if not paths:
             raise UserError("Choose a file first.")
         yield paths
@@ -36,5 +75,10 @@ def _safe_name(given: str) -> str:
 
 def uploaded_study() -> tuple[str, str]:
     """A study file's text and its name."""
-    with uploaded("file") as [path, *_]:
-        return read_study_file(path), path.name
+    return read_upload("file", _read_study)
+
+
+def _read_study(path: Path) -> tuple[str, str]:
+    """It is parsed here first, because a short TOML file of deeply nested keys can take gigabytes."""
+    parse_study(toml := read_study_file(path), path.name)
+    return toml, path.name
