@@ -20,6 +20,7 @@ from facematch.web.console import (
     watching,
 )
 from facematch.web.console.sessions import ConsoleSessions
+from facematch.web.console.uploads import UploadRequest
 
 _SECTIONS = (
     data,
@@ -44,6 +45,7 @@ def install(app: Flask) -> None:
     for section in _SECTIONS:
         console.register_blueprint(section.blueprint)
     app.register_blueprint(console)
+    app.request_class = UploadRequest
     app.session_interface = ConsoleSessions()
     app.config.update(
         SESSION_COOKIE_NAME="facematch", SESSION_COOKIE_SAMESITE="Lax", WTF_CSRF_TIME_LIMIT=None
