@@ -24,6 +24,8 @@ _RULE_NAMES = {column_key(name): name for name in RULE_SCORES}
 _QUALTRICS_QUESTION = re.compile(r"Q(ID)?\d+([._#]\d+)*(_TEXT)?", re.IGNORECASE)
 _FEWEST_ITEMS_IN_QUALTRICS = 3
 _MOST_NAMED = 30
+_RAW = "answers to single questions, and no scores"
+_COUNT = "_correct"  # ends the scores of a test's bins, which would pass for items
 
 Parser = Callable[[str], float | None]
 
@@ -102,13 +104,17 @@ def _choose_columns(
     leave_out(metadata_columns([*header.names, *named]), "a platform's metadata, which is never attached")
     if not named:
         for items, advice in _raw_answers(table):
-            leave_out(items, "answers to single questions, and no scores", advice)
+            leave_out(items, _RAW, advice)
     kinds = _kinds_of_cell(table, columns)
     if not named:
         optional = [name for name in columns if column_key(name) not in _RULE_NAMES]
         leave_out({name for name in optional if not kinds[name]}, "empty")
         # Half numbers is enough, so that a slip in one cell is reported rather than its column dropped.
         leave_out({name for name in optional if 2 * kinds[name]["text"] > kinds[name].total()}, "text")
+        # Items that are named by their wording show only in their answers.
+        items = {name for name in optional if set(kinds[name]) == {"digit"} and not name.endswith(_COUNT)}
+        if len(items) >= FEWEST_ITEMS:
+            leave_out(items, _RAW, _how_to_score(table, len(items)))
     if not columns:
         raise ProblemsError(f"{table.name} has no column of scores beside its ids.", notes)
     if percentages := [name for name in columns if kinds[name]["percentage"]]:
@@ -121,10 +127,9 @@ def _raw_answers(table: Table) -> list[tuple[set[str], str]]:
     names, from_qualtrics = table.columns.names, is_qualtrics(table.columns)
     found = []
     for family in families(names, _FEWEST_ITEMS_IN_QUALTRICS if from_qualtrics else FEWEST_ITEMS).values():
-        if not family.pattern.endswith(("_correct", QUANTISED)):  # the first are the scores of bins
-            test = next((name for name, scale in SCALES.items() if family.fits(scale)), "")
+        if not family.pattern.endswith((_COUNT, QUANTISED)):
             items = {names[place] for places in family.places.values() for place in places}
-            found.append((items, _how_to_score(table, test, family.pattern)))
+            found.append((items, _how_to_score(table, len(family.places))))
     twins = {plain_name(name) for name in names if plain_name(name).endswith(QUANTISED)}
     single = {
         name
@@ -135,16 +140,17 @@ def _raw_answers(table: Table) -> list[tuple[set[str], str]]:
     return [*found, (single, "To attach one as it is, rename it.")]
 
 
-def _how_to_score(table: Table, test: str = "TEST", items: str = "") -> str:
+def _how_to_score(table: Table, items: int | None = None) -> str:
+    """Advice on getting scores from raw answers, to this many items if that is known."""
+    test = "TEST" if items is None else next((s.name for s in SCALES.values() if s.length == items), None)
     if not test:
         return "Put their total in a column of its own; `facematch score` gives a PI-20's or an AQ-50's."
-    command = f'facematch score {test} "{table.name}"' + (f' --items "{items}"' if items else "")
-    start = f"If they are the {test}, get its total" if items else "Get the scores"
-    return f"{start} with `{command} > scores.csv`, and attach scores.csv."
+    start = "Get the scores" if items is None else f"If they are the {test}, get its total"
+    return f'{start} with `facematch score {test} "{table.name}" > scores.csv`, and attach scores.csv.'
 
 
 def _kinds_of_cell(table: Table, columns: Sequence[str]) -> dict[str, Counter[str]]:
-    """How many numbers, percentages and texts each column holds."""
+    """How many single digits, other numbers, percentages and texts each column holds."""
     kinds: dict[str, Counter[str]] = {name: Counter() for name in columns}
     places = [(place, counts) for name, counts in kinds.items() for place in table.columns.places(name)]
     row = None
@@ -159,6 +165,8 @@ def _kinds_of_cell(table: Table, columns: Sequence[str]) -> dict[str, Counter[st
 
 def _kind(text: str) -> str:
     """A failed formula and an ambiguous number count as numbers, so that they are reported."""
+    if len(text) == 1 and text.isdecimal():
+        return "digit"
     kind, parser = ("percentage", cells.percentage) if text.endswith("%") else ("number", cells.decimal)
     try:
         parser(text)
