@@ -4,6 +4,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from facematch.studies.access.membership import list_members
 from facematch.studies.library import get_materials, list_materials
 from tests.support.console import Experimenter, member_link
 from tests.support.lab import picture
@@ -92,3 +93,17 @@ def test_loose_images_are_read_and_no_upload_stays_on_disk(ada, monkeypatch, tmp
         files = [(io.BytesIO(picture(n)[1]), f"{n}.jpg") for n in range(count)]
         reply = ada.post("/materials", files=[*files, (io.BytesIO(MANIFEST.encode()), "loose.csv")])
         assert (reply.status_code, list(scratch.iterdir())) == (status, [])
+
+
+def test_unrelated_accounts_each_get_their_own_set_under_one_name(lab, client):
+    def paste(experimenter, topic):
+        wording = "\n".join(f"{n}. Made-up statement {n} about {topic}." for n in range(1, 21))
+        return experimenter.post("/wording", scale="pi20", wording=wording).text
+
+    ada, bo, cy = (Experimenter(client, lab, user) for user in ("ada", "bo", "cy"))
+    assert "Imported as pi20." in paste(ada, "faces")
+    assert all("Imported as pi20-2." in paste(bo, "faces") for _ in range(2))
+    assert "Imported as pi20-3." in paste(cy, "voices")
+    members = [list_members(lab.database, "materials", name) for name in ("pi20", "pi20-2", "pi20-3")]
+    assert members == [["ada"], ["bo"], ["cy"]]
+    assert "already called" in paste(ada, "voices")

@@ -21,6 +21,8 @@ from facematch.tasks.catalogue import TESTS
 from facematch.tasks.matching.pair_trial import PairTask
 from tests.support.console import Experimenter, member_link
 from tests.support.designs import entry, open_preset
+from tests.support.http import Bot, prolific_link
+from tests.support.lab import right_answer
 
 
 def simulated(lab, study, count):
@@ -195,3 +197,20 @@ def test_items_stored_by_condition_or_place_are_analysed_once_each(sqlite_lab, t
     sqlite_lab.run("report", study.name, "--source", "simulated", "--out", file := tmp_path / "report.html")
     words = " ".join(re.sub("<[^>]+>", " ", file.read_text()).split())
     assert re.search(rf"{test} 12 {count} \S+ \[", words), "its row under internal consistency"
+
+
+def test_an_interval_stops_at_the_ends_of_its_tests_scale(any_lab, any_client):
+    study = any_lab.open_study(rules={"off": ["attention", "too_fast"]})
+    for person, slips in enumerate((0, 0, 9)):
+        Bot(any_client, prolific_link(study, person)).answer(
+            decide=lambda n, slips=slips: right_answer(n + (n < slips))
+        )
+    sections = study_report(any_lab.database, study.name, "live").sections
+    tables = {
+        block.title: block for section in sections for block in section.blocks if isinstance(block, Table)
+    }
+    scores, first_bin = (
+        tables["Scores of included people"].rows[0][3],
+        tables["Percent correct by bin (ofmt-long)"].rows[0][2],
+    )
+    assert (scores.value, scores.high, first_bin.low, first_bin.high) == (197, 200, 0, 100)

@@ -51,11 +51,11 @@ def t_interval(value: float, error: float, df: float, n: int) -> Estimate:
     return Estimate(float(value), float(value - margin), float(value + margin), n)
 
 
-def mean(values: ArrayLike) -> Estimate:
-    """With Student's interval, which has no width where all the values are equal."""
+def mean(values: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
+    """Return the mean with Student's interval, cut to the `bounds` of what is measured."""
     x = floats(values)
     need(len(x), 2)
-    return t_interval(x.mean(), x.std(ddof=1) / np.sqrt(len(x)), len(x) - 1, len(x))
+    return t_interval(x.mean(), x.std(ddof=1) / np.sqrt(len(x)), len(x) - 1, len(x)).within(*bounds)
 
 
 def standard_deviation(values: ArrayLike) -> Estimate:

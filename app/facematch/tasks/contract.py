@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 from random import Random
 from typing import ClassVar, Generic, Literal, NamedTuple, TypeVar
 
@@ -83,6 +84,10 @@ class Task(ABC, Generic[S]):
     def problems(self) -> list[str]:
         """Why these materials cannot run with these settings."""
         return []
+
+    def headline_range(self) -> tuple[float, float]:
+        """Return the least and the most that the main score can be."""
+        return -inf, inf
 
     def open_questions(self) -> list[str]:
         """Return what the settings must still say about these materials before anyone takes the test."""

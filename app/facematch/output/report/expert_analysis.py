@@ -119,7 +119,7 @@ def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
 def _average(values: Floats, bounds: tuple[float, float]) -> Cell:
     """One judge's value has no interval."""
     if len(values) > 1:
-        return mean(values).within(*bounds)
+        return mean(values, bounds)
     return float(values[0]) if len(values) else None
 
 

@@ -1,5 +1,6 @@
 """The scores that are compared between people, and the samples that they are compared in."""
 
+from math import inf
 from typing import NamedTuple
 
 from facematch.output.report.data import ReportData, Sample
@@ -12,6 +13,10 @@ class Measure(NamedTuple):
     column: str
     label: str
     test: str = ""  # empty for a score attached from elsewhere
+    bounds: tuple[float, float] = (-inf, inf)
+
+
+AGE = Measure("age", "Age", bounds=(0, inf))
 
 
 def measures(data: ReportData, wave: int) -> list[Measure]:
@@ -20,9 +25,11 @@ def measures(data: ReportData, wave: int) -> list[Measure]:
     for given in data.scored_tests:
         if given.wave == wave:
             test = given.setup.test
-            found[given.headline] = Measure(given.headline, f"{test.name} {test.headline}", test.name)
+            found[given.headline] = Measure(
+                given.headline, f"{test.name} {test.headline}", test.name, given.setup.task.headline_range()
+            )
     if CFMT_PLUS in found:
-        found.setdefault(CFMT, Measure(CFMT, "cfmt-plus first 72", "cfmt-plus"))
+        found.setdefault(CFMT, Measure(CFMT, "cfmt-plus first 72", "cfmt-plus", (0, 72)))
     for name in data.results.attached:
         if data.everyone.wave(wave).having(name):
             found.setdefault(name, Measure(name, name))

@@ -61,7 +61,7 @@ def plan_attachment(
             for row in connection.execute(earlier)
         ):
             effects.append(f"It replaces {counted(replaced, 'value')} attached before.")
-    return Attachment(study, source, list(file.names), proposal, effects, notes)
+    return Attachment(study, source, list(file.names), proposal, effects, [*file.notes, *notes])
 
 
 def _check_columns(study: Study, file: ScoreFile, wave: int, reserved: Collection[str]) -> None:

@@ -48,6 +48,9 @@ class Questionnaire(Form[QuestionnaireSettings]):
     def points(self, item: str, response: str) -> int | None:
         return self.scale.points[int(item) - 1][int(response) - 1] if response else None
 
+    def headline_range(self) -> tuple[float, float]:
+        return sum(map(min, self.scale.points)), sum(map(max, self.scale.points))
+
     def columns(self) -> list[Column]:
         return self.scale.columns()
 

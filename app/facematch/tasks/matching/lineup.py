@@ -101,6 +101,9 @@ class Lineup(Task[LineupSettings]):
             "median_rt_ms": median([r.rt_ms for r in scored if r.rt_ms is not None]),
         }
 
+    def headline_range(self) -> tuple[float, float]:
+        return 0, len(self.materials.of_kind("test"))
+
     def tally(self, scores: Scores) -> Tally:
         return Tally(cast(int, scores["correct"]), len(self.materials.of_kind("test")))
 

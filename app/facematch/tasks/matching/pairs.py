@@ -71,6 +71,9 @@ class Pairs(PairTask[PairsSettings]):
         rng.shuffle(items)
         return evenly_split(items, self.settings.rests + 1)
 
+    def headline_range(self) -> tuple[float, float]:
+        return 0, len(self.materials.of_kind("test"))
+
     def tally(self, scores: Scores) -> Tally:
         return Tally(cast(int, scores["correct"]), len(self.materials.of_kind("test")))
 

@@ -168,6 +168,9 @@ class RatedPairs(Task[RatedPairsSettings]):
         }
         return {column.name: scores[column.name] for column in self.columns()}
 
+    def headline_range(self) -> tuple[float, float]:
+        return 0, 1
+
     def tally(self, scores: Scores) -> Tally:
         return Tally(cast(int, scores["correct"]), sum(map(len, self._blocks)))
 

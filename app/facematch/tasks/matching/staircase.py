@@ -65,6 +65,9 @@ class Staircase(PairTask[StaircaseSettings]):
         trials = [Trial(item.name) for item in items]
         return trials if responses else self.after_practice(trials)
 
+    def headline_range(self) -> tuple[float, float]:
+        return _EASIEST + 0.5, _HARDEST - 0.5
+
     def tally(self, scores: Scores) -> Tally:
         return Tally(cast(int, scores["correct"]), cast(int, scores["trials"]))
 

@@ -51,6 +51,9 @@ class Recognition(Task[RecognitionSettings]):
     def score(self, responses: Sequence[Response]) -> Scores:
         return staged_scores(responses, [*ANSWERS])
 
+    def headline_range(self) -> tuple[float, float]:
+        return 0, len(self.materials.of_kind("test"))
+
     def tally(self, scores: Scores) -> Tally:
         return Tally(cast(int, scores["total"]), len(self.materials.of_kind("test")), "memory")
 

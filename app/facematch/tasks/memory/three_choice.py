@@ -80,6 +80,9 @@ class Memory(Task[MemorySettings]):
         duration = settings.view_ms if one_face else settings.review_ms
         return study_screen(item, duration, settings.fixation_ms)
 
+    def headline_range(self) -> tuple[float, float]:
+        return 0, sum(SCORED_TRIALS[stage] for stage in self.stages)
+
     def tally(self, scores: Scores) -> Tally:
         return Tally(cast(int, scores["total"]), sum(SCORED_TRIALS[stage] for stage in self.stages), "memory")
 

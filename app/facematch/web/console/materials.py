@@ -41,7 +41,7 @@ def _status() -> Status:
 
 
 def _import(loaded: Loaded, default_name: str) -> ResponseReturnValue:
-    name = request.form.get("name", "").strip() or default_name
+    name = library.own_name(database(), request.form.get("name", "").strip() or default_name)
     library.import_materials(database(), name, loaded)
     flash(f"Imported as {name}.")
     for note in loaded.notes[:5]:

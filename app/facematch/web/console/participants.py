@@ -1,6 +1,7 @@
 """Finding a participant, seeing what happened to them, and deciding about them."""
 
 import time
+from functools import partial
 from math import ceil
 from typing import Literal
 
@@ -19,7 +20,7 @@ from facematch.tasks.rules.flags import FLAGS
 from facematch.web.console import charts
 from facematch.web.console.choices import chosen_source, chosen_wave
 from facematch.web.console.guard import shown_again_by
-from facematch.web.console.uploads import uploaded
+from facematch.web.console.uploads import read_upload
 from facematch.web.context import database
 
 ROWS_A_PAGE = 50
@@ -83,8 +84,9 @@ def _sent_scores() -> ScoreFile:
             return _SCORE_FILE.validate_json(request.form["scores"])
         except ValidationError:
             abort(400)
-    with uploaded("file") as paths:
-        return read_scores(paths[0], request.form.get("id_column", "").strip() or None)
+    return read_upload(
+        "file", partial(read_scores, id_column=request.form.get("id_column", "").strip() or None)
+    )
 
 
 @blueprint.get("/<code>")

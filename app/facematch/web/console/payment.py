@@ -7,7 +7,7 @@ from facematch.studies.review.payment import reconcile
 from facematch.studies.review.payment_findings import RETURNED
 from facematch.studies.review.submissions import read_submissions
 from facematch.web.console.guard import shown_again_by
-from facematch.web.console.uploads import uploaded
+from facematch.web.console.uploads import read_upload
 from facematch.web.context import database
 
 blueprint = Blueprint("payment", __name__)
@@ -21,7 +21,6 @@ def page(study: str) -> str:
 @blueprint.post("/studies/<study>/payment")
 @shown_again_by(page)
 def check(study: str) -> ResponseReturnValue:
-    with uploaded("file") as [path, *_]:
-        submissions = read_submissions(path)
+    submissions = read_upload("file", read_submissions)
     report = reconcile(database(), study, submissions, request.form.get("wave", type=int))
     return render_template("console/payment.html", report=report, returned=RETURNED)

@@ -46,13 +46,13 @@ def read_upload(field: str, reader: Callable[[Any], T], *, several: bool = False
     The reader runs in another process, so it is a module's function or a partial of one. With `several` it
     gets a list of all the field's files. The files are gone afterwards.
     """
-    with uploaded(field) as paths:
+    with _uploaded(field) as paths:
         names = some([path.name for path in paths])
         return read_apart(partial(reader, paths if several else paths[0]), names)
 
 
 @contextmanager
-def uploaded(field: str) -> Iterator[list[Path]]:
+def _uploaded(field: str) -> Iterator[list[Path]]:
     """The field's files, each under its own name, which messages quote and by which a reader is chosen."""
     with TemporaryDirectory() as scratch:
         (folder := Path(scratch, "uploads")).mkdir()  # Messages name it.

@@ -2,7 +2,7 @@
 
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Block, Cell, Section, Table
-from facematch.output.report.measures import genders, with_total
+from facematch.output.report.measures import AGE, genders, with_total
 from facematch.output.report.sections.descriptives import SUMMARY, summary
 from facematch.stats.estimates import percentage
 
@@ -12,7 +12,7 @@ def section(data: ReportData) -> Section:
     shares: list[list[Cell]] = []
     for group, people in with_total(data, data.included.wave(1)).items():
         if people.having("age"):
-            ages.append([group, *summary(people.values("age"))])
+            ages.append([group, *summary(AGE, people.values("age"))])
         given = genders(people)
         for gender in sorted(set(given)):
             count = given.count(gender)

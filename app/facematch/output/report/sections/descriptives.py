@@ -4,17 +4,17 @@ import numpy as np
 
 from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, cell, whole
-from facematch.output.report.measures import WITHOUT_EXCLUSIONS, measures, wave_suffix, with_total
+from facematch.output.report.measures import WITHOUT_EXCLUSIONS, Measure, measures, wave_suffix, with_total
 from facematch.stats.estimates import Floats, mean, standard_deviation
 
 SUMMARY = ("n", "Mean", "SD", "Median", "Lowest", "Highest")
 
 
-def summary(values: Floats) -> list[Cell]:
+def summary(measure: Measure, values: Floats) -> list[Cell]:
     """Of one value or more."""
     return [
         len(values),
-        cell(mean, values),
+        cell(mean, values, measure.bounds),
         cell(standard_deviation, values),
         float(np.median(values)),
         whole(values.min()),
@@ -34,7 +34,7 @@ def section(data: ReportData) -> Section:
 def _table(data: ReportData, sample: Sample, wave: int, title: str, note: str) -> Block:
     groups = with_total(data, sample.wave(wave))
     rows = [
-        [measure.label, group, *summary(values)]
+        [measure.label, group, *summary(measure, values)]
         for measure in measures(data, wave)
         for group, people in groups.items()
         if len(values := people.values(measure.column))

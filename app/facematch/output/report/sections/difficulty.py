@@ -36,7 +36,7 @@ def section(data: ReportData) -> Section:
 def _by_bin(given: Given, points: Floats, bins: Floats, note: str) -> Iterator[Block]:
     levels = np.unique(bins)
     scores = [100 * points[:, bins == level].mean(axis=1) for level in levels]
-    means = [mean(score) for score in scores]
+    means = [mean(score, (0, 100)) for score in scores]
     rows: list[list[Cell]] = [
         [int(level), len(score), average, standard_deviation(score)]
         for level, score, average in zip(levels, scores, means, strict=True)
@@ -74,7 +74,7 @@ def _spread(given: Given, points: Floats, bins: Floats, note: str) -> Iterator[B
         figure = plot.finish(f"Spread by difficulty quintile ({given.label})", caption)
     yield figure
     rows: list[list[Cell]] = [
-        [name, len(score), mean(score), standard_deviation(score)]
+        [name, len(score), mean(score, (0, 100)), standard_deviation(score)]
         for name, score in zip(names, scores, strict=True)
     ]
     yield Table(

@@ -16,6 +16,7 @@ from facematch.output.report.document import (
     p_value,
 )
 from facematch.output.report.measures import (
+    AGE,
     CFMT,
     OFMT,
     WITHOUT_EXCLUSIONS,
@@ -32,7 +33,6 @@ from facematch.stats.groups import FEWEST_IN_GROUP, anova, association, two_grou
 from facematch.stats.hierarchical import hierarchical
 
 Groups = dict[str, Sample]
-_AGE = Measure("age", "Age")
 _HOW = (
     "The difference has Welch's interval and p, which allow unequal variances; t, df and p are Student's, "
     "as in the OFMT paper. d is Cohen's. No p is corrected for the number of tests."
@@ -102,7 +102,7 @@ def _anova(groups: list[list[float]]) -> list[Cell]:
 def _matching(groups: Groups) -> Iterator[Block]:
     if any(people.having("age") for people in groups.values()):
         note = "A large p does not show that groups are matched: judge by the interval."
-        yield from _differences("Matching on age", groups, [_AGE], note)
+        yield from _differences("Matching on age", groups, [AGE], note)
     if any(map(genders, groups.values())):
         yield from attempt("Matching on gender", _gender, groups)
 

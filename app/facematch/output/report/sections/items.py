@@ -38,8 +38,9 @@ def _items(data: ReportData, given: Given) -> Iterator[Block]:
     need(n := len(points), 4)
     is_form = isinstance(given.setup.task, Form)
     measure = "Mean points" if is_form else "Share correct"
+    least, most = (end / len(items) for end in given.setup.task.headline_range())
     binary = np.isin(points, (0, 1)).all()
-    means = [_share(int(column.sum()), n) if binary else mean(column) for column in points.T]
+    means = [_share(int(column.sum()), n) if binary else mean(column, (least, most)) for column in points.T]
     found = list(zip(items, means, item_rest(points), strict=True))
     found.sort(key=lambda row: row[2].value if row[2] else np.inf)
     if not is_form:

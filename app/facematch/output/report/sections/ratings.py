@@ -43,7 +43,9 @@ def _compared(data: ReportData, given: Given) -> Iterator[Block]:
             columns = [at for at in known if answers.items[at].key == key]
             similarity, ratings = floats([known[at] for at in columns]), rated[:, columns]
             each = [r.value for r in row_correlations(ratings, similarity) if r]
-            rows.append([key, cell(pearson, similarity, ratings.mean(axis=0), "pairs"), cell(mean, each)])
+            rows.append(
+                [key, cell(pearson, similarity, ratings.mean(axis=0), "pairs"), cell(mean, each, (-1, 1))]
+            )
             dots(axes, similarity, ratings.mean(axis=0))
             axes.set(title=f"{key.capitalize()} pairs", ylim=(0, 100))
         caption = f"A dot is one pair, averaged over {len(rated):,} people.{note}"

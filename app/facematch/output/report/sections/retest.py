@@ -40,7 +40,9 @@ def _blocks(data: ReportData, repeated: list[Measure], waves: Waves) -> list[Blo
         both, everyone = (_twice(sample, measure, waves) for sample in (data.included, data.everyone))
         start: list[Cell] = [measure.label, len(both[0])]
         reliability.append([*start, cell(pearson, *both), cell(icc, *both), cell(pearson, *everyone)])
-        practice.append([*start, *(cell(mean, each) for each in both), *cells(5, _practice, *both)])
+        practice.append(
+            [*start, *(cell(mean, each, measure.bounds) for each in both), *cells(5, _practice, *both)]
+        )
     pooled = " Groups are pooled, which inflates both." if len(by_group(data, data.included)) > 1 else ""
     blocks: list[Block] = [
         Table(

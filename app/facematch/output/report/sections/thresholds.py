@@ -31,9 +31,13 @@ def _thresholds(people: Sample, short: Given, note: str) -> Iterator[Block]:
     found, trials = people.values(short.column("threshold")), people.values(short.column("trials"))
     if not len(found):
         raise TooLittleError(f"No threshold was found among the {len(trials):,} included who took it.")
+    task = short.setup.task
     rows: list[list[Cell]] = [
-        [name, len(x), cell(mean, x), cell(standard_deviation, x), x.min(), x.max()]
-        for name, x in (("Threshold (bin)", found), ("Pairs shown", trials))
+        [name, len(x), cell(mean, x, bounds), cell(standard_deviation, x), x.min(), x.max()]
+        for name, x, bounds in (
+            ("Threshold (bin)", found, task.headline_range()),
+            ("Pairs shown", trials, (0, task.most_trials())),
+        )
     ]
     yield Table(
         f"Thresholds ({short.label})", ["Score", "n", "Mean", "SD", "Lowest", "Highest"], rows, note, digits=1
