@@ -124,7 +124,6 @@ def main() -> int:
         database = stack.enter_context(served_database(manifest))
         places, cookie = populate(database), sign_in(server, database)
         stored, cpu = count_answers(database), server.cpu_seconds()
-        server.leave_its_core()
         with hold_up(server.port, *places[0], slow):
             errors = asyncio.run(crowd(server, cookie, places, waits))
             megabytes = max(server.peak_megabytes().values())

@@ -58,11 +58,6 @@ class Server:
                     texts[int(pid)] = Path("/proc", pid, name).read_text()
         return texts
 
-    def leave_its_core(self) -> None:
-        """Move this process to the other cores. Real browsers take none of the server's time."""
-        serving = min(map(os.sched_getaffinity, self._of_each_process("stat")), key=len)
-        os.sched_setaffinity(0, os.sched_getaffinity(0) - serving or serving)
-
     def cpu_seconds(self) -> float:
         """User and system time of the processes that are still running."""
         stats = [text.rpartition(")")[2].split() for text in self._of_each_process("stat").values()]
