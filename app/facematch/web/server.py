@@ -1,5 +1,6 @@
 """Running the application: under gunicorn, or waitress on Windows."""
 
+import logging
 import socket
 import struct
 import sys
@@ -9,12 +10,13 @@ from flask import Flask
 
 from facematch.errors import UserError
 from facematch.garbage import collect_rarely
-from facematch.web.cores import keep_to_one_core
+from facematch.web.console.guard import LARGEST_UPLOAD
 
 # A slow client occupies a thread for as long as it takes. Threads start only when all are occupied.
 THREADS = 1000
 CONNECTIONS = 8000
 STALL_SECONDS = 60
+HAS_GUNICORN = sys.platform != "win32"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -29,12 +31,42 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(make_app: Callable[[], Flask], listener: socket.socket, workers: int) -> None:
-    if sys.platform == "win32":
-        import waitress
+    """Serve until the process is stopped. Each worker calls `make_app` once."""
 
-        waitress.serve(make_app(), sockets=[listener], threads=8, connection_limit=500)
+    def load() -> Flask:
+        app = make_app()
+        _compile_pages(app)
+        collect_rarely()
+        return app
+
+    if HAS_GUNICORN:
+        _serve_with_gunicorn(load, listener, workers)
     else:
-        _serve_with_gunicorn(make_app, listener, workers)
+        _serve_with_waitress(load(), listener)
+
+
+def _drop_path(record: logging.LogRecord) -> bool:
+    """Keep the path, which holds a sitting's token, out of waitress's report of a failure."""
+    if record.getMessage().startswith("Exception while serving"):
+        record.msg = "Exception while serving"
+    return True
+
+
+def _serve_with_waitress(app: Flask, listener: socket.socket) -> None:
+    import waitress
+
+    logging.getLogger("waitress").setLevel(logging.ERROR)  # It warns of every queue.
+    logging.getLogger("waitress").addFilter(_drop_path)
+    waitress.serve(
+        app,
+        sockets=[listener],
+        threads=64,  # A download occupies one for as long as it is being made.
+        connection_limit=500,  # Windows can watch 512 sockets.
+        channel_timeout=STALL_SECONDS,
+        max_request_body_size=LARGEST_UPLOAD + 1,  # the least that it refuses
+        # The application decides which forwarded headers to trust, as it does under gunicorn.
+        clear_untrusted_proxy_headers=False,
+    )
 
 
 def _allow_open_files(wanted: int) -> int:
@@ -62,7 +94,6 @@ def _serve_with_gunicorn(make_app: Callable[[], Flask], listener: socket.socket,
         listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", STALL_SECONDS, 0))
     # The rest of the files are for the database and for what is being sent.
     connections = _allow_open_files(CONNECTIONS * 5 // 4) * 4 // 5
-    port = listener.getsockname()[1]
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": workers,
@@ -83,11 +114,6 @@ def _serve_with_gunicorn(make_app: Callable[[], Flask], listener: socket.socket,
                 self.cfg.set(name, value)
 
         def load(self) -> Flask:
-            if workers == 1:
-                keep_to_one_core(port)  # Servers on consecutive ports take different cores.
-            app = make_app()
-            _compile_pages(app)
-            collect_rarely()
-            return app
+            return make_app()
 
     Server().run()
