@@ -55,6 +55,7 @@ def write_files(files: Iterable[File], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as staging:
         for file in files:
+            Path(staging, file.name).touch(mode=0o600)  # It holds participants' data.
             with Path(staging, file.name).open("wb") as written:
                 written.writelines(file.chunks)
         for staged in Path(staging).iterdir():
