@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+from facematch.studies.demo import install_demo
 from tests.support.accessibility import serious_violations
 from tests.support.browser import IMPATIENT, NO_STORAGE, PHONE, stored_column
 from tests.support.designs import entry
@@ -17,7 +18,7 @@ def answers(site, study):
 
 
 def test_the_demo_runs_from_link_to_completion(site, enter):
-    site.lab.run("init", "--demo")
+    install_demo(site.lab.database)
     visitor = enter("demo", link=site.link("demo"), bypass_csp=True)
     page, checked = visitor.page, set()
     visitor.fill_in(*ELIGIBLE).fill_in("34", "female")

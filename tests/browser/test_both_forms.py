@@ -63,9 +63,8 @@ def take_both_forms(visitor, server, materials):
 @pytest.mark.timeout(1800)
 def test_both_forms_survive_reloads_a_spell_offline_and_a_killed_server(any_lab, visit):
     faces = demo_pairs()
-    if not FULL_LENGTH:  # The whole demo takes longer to install.
-        import_materials(any_lab.database, "demo-pairs", faces)
-    with Server(any_lab, command=("demo", "--no-browser") if FULL_LENGTH else ("serve",)) as server:
+    import_materials(any_lab.database, "demo-pairs", faces)
+    with Server(any_lab) as server:
         settings = {} if FULL_LENGTH else QUICK
         tests = [
             {"test": t, "materials": "demo-pairs", "settings": settings} for t in ("ofmt-long", "ofmt-short")

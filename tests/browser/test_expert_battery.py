@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+from facematch.studies.demo import install_demo
 from tests.support.accessibility import serious_violations
 from tests.support.browser import IMPATIENT, NO_STORAGE, PHONE, click_away
 from tests.support.designs import entry
@@ -34,7 +35,7 @@ def rate_all(page, count, rating="2"):
 
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["laptop", "phone"])
 def test_demo_experts_shows_each_way_of_answering(site, enter, device):
-    site.lab.run("init", "--demo")
+    install_demo(site.lab.database)
     visitor = enter("demo-experts", **device)
     page = visitor.page
 
@@ -100,7 +101,7 @@ def test_each_test_runs(site, enter, test, words):
 
 
 def test_an_inverted_pair_is_upside_down_and_can_be_answered_while_it_shows(site, visit):
-    site.lab.run("init", "--demo")
+    install_demo(site.lab.database)
     tests = [
         {
             "test": "rated-pairs",

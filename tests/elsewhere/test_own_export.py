@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from facematch.studies.demo import install_demo
+
 FORMS = ["eligibility", "demographics", "pi20", "aq50"]
 DEMO_MATERIALS = {"ofmt": "pairs", "cfmt": "memory", "cfmt-plus": "memory", "gfmt": "matching"}
 
@@ -27,7 +29,7 @@ def sitting(row):
 )
 def test_scores_and_verdicts_from_an_export_are_those_in_it(any_lab, files, tmp_path, preset, tests):
     out, study = tmp_path / "export", tmp_path / "study.toml"
-    any_lab.run("init", "--demo")
+    install_demo(any_lab.database)
     any_lab.run("study", "new", "again", "--preset", preset, "--out", study)
     study.write_text(re.sub(r'materials = "(.+?)"', on_demo_materials, study.read_text()))
     any_lab.run("study", "add", study)
