@@ -1,6 +1,11 @@
-"""Record changes of browser, returned submissions, display times and who saved each version."""
+"""Record changes of browser, returned submissions, display times and who saved each version.
+
+Also remove the demo's account, since the demo now has a database of its own.
+"""
 
 import re
+import secrets
+import time
 from typing import Any
 
 import sqlalchemy as sa
@@ -43,6 +48,7 @@ def upgrade() -> None:
         for name, kind in columns.items():
             op.add_column(table, sa.Column(name, kind()))
     _fill_from_log(op.get_bind())
+    _remove_demo_account(op.get_bind())
 
 
 def _fill_from_log(connection: sa.Connection) -> None:
@@ -53,3 +59,27 @@ def _fill_from_log(connection: sa.Connection) -> None:
             connection.execute(_SET_RETURNED, {"done_at": done_at, "code": found[1], "wave": int(found[2])})
         elif (found := re.fullmatch(r"saved version (\d+)", action)) and actor != "command line":
             connection.execute(_SET_SAVED_BY, {"actor": actor, "version": int(found[1]), "name": name})
+
+
+def _remove_demo_account(connection: sa.Connection) -> None:
+    """Remove the account with its logins and preview links, unless someone has given it a password."""
+
+    def run(statement: str, **values: object) -> sa.CursorResult[Any]:
+        return connection.execute(sa.text(statement), values)
+
+    if not run("SELECT 1 FROM users WHERE name = 'demo' AND password_hash IS NULL").first():
+        return
+    names = "SELECT name FROM members WHERE user_name = 'demo' AND kind = 'study'"
+    given = f"SELECT id FROM studies WHERE name IN ({names})"
+    run(f"UPDATE studies SET previews_revoked = 1 WHERE id IN ({given})")
+    try_outs = f"SELECT id FROM participants WHERE source <> 'live' AND study_id IN ({given})"
+    run(
+        f"UPDATE sittings SET token = token || :end WHERE participant_id IN ({try_outs})",
+        end=secrets.token_hex(8),
+    )
+    run("DELETE FROM users WHERE name = 'demo'")
+    run(
+        "INSERT INTO audit_log (actor, kind, name, action, done_at) "
+        "VALUES ('command line', 'user', 'demo', 'removed the account', :now)",
+        now=time.time(),
+    )

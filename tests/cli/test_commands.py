@@ -1,4 +1,5 @@
 import csv
+import os
 import socket
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import pytest
 
 from facematch.materials.orl import write_photos
 from facematch.paths import SHIPPED
+from facematch.studies.demo import install_demo
+from tests.support.http import Bot, prolific_link
 
 MANIFEST = SHIPPED / "stimuli/orl-manifest.csv"
 
@@ -54,7 +57,7 @@ def test_a_failed_import_stores_nothing(any_lab, tmp_path):
 
 
 def test_the_same_seed_simulates_the_same_answers_and_a_demo_says_so_in_every_row(any_lab):
-    any_lab.run("init", "--demo")
+    install_demo(any_lab.database)
     for _ in range(2):
         any_lab.run("simulate", "demo-long", "-n", 1, "--seed", 5)
     export = any_lab.export("demo-long", "simulated")
@@ -83,6 +86,39 @@ def test_errors_are_one_line(any_lab, tmp_path):
             [line] = any_lab.run(*command, fails=True).stderr.splitlines()
             assert cause in line
     assert taken.read_text() == "keep me"
+
+
+def test_every_file_is_private_from_the_moment_that_it_is_made(any_lab, any_client, tmp_path, monkeypatch):
+    study = any_lab.short_study()
+    Bot(any_client, prolific_link(study, "person")).answer()
+    (out := tmp_path / "out").mkdir()
+    monkeypatch.chdir(out)
+    monkeypatch.setenv("FACEMATCH_ERASURE_LEDGER", str(out / "erased-codes.txt"))
+    monkeypatch.setattr(os, "chmod", lambda *_, **__: None)  # Mending a mode afterwards would be too late.
+    usual = os.umask(0o022)
+    try:
+        any_lab.run("export", study.name, "--recruiter-ids", "--out", "csv")
+        any_lab.run("export", study.name, "--recruiter-ids", "--format", "xlsx", "--out", "xlsx")
+        any_lab.run("report", study.name, "--out", "report.html")
+        any_lab.run("study", "new", "pilot")
+        any_lab.run("backup", "backups/monday.sqlite3")
+        any_lab.run("erase", study.name, "person", "--yes")
+        for _ in range(2):
+            any_lab.run("restore", "backups/monday.sqlite3", "--replace", "--data", "restored")
+    finally:
+        os.umask(usual)
+
+    modes = {path: path.stat().st_mode & 0o777 for path in out.rglob("*")}
+    assert {out / "csv/recruiter_ids.csv", out / "erased-codes.txt"} <= modes.keys()
+    assert modes == {path: 0o700 if path.is_dir() else 0o600 for path in modes}
+
+
+def test_a_ledger_that_others_could_read_is_made_private_before_it_grows(any_lab, any_client):
+    Bot(any_client, prolific_link(study := any_lab.short_study(), "person"))
+    (ledger := any_lab.folder / "erased-codes.txt").touch()
+    ledger.chmod(0o644)
+    any_lab.run("erase", study.name, "person", "--yes")
+    assert ledger.stat().st_mode & 0o777 == 0o600
 
 
 def test_data_chooses_the_folder(sqlite_lab, tmp_path):

@@ -4,15 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from sqlalchemy import select
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from facematch.store.database import database_url
-from facematch.store.schema import metadata
+from facematch.studies.taking.consent import _CODE_LETTERS
 from facematch.studies.taking.simulation import simulate
-from facematch.studies.upkeep.backups import back_up
-from tests.conftest import open_lab
+from facematch.studies.upkeep.backups import back_up, has_data
+from facematch.studies.upkeep.erasure import LARGEST_LEDGER, add_to_ledger, read_ledger
 from tests.support.console import Experimenter
 from tests.support.http import Bot, prolific_link
+from tests.support.upkeep import another_lab, everything
 
 PERSON = "5f00aa11bb22cc33dd44ee55"
 
@@ -28,11 +29,6 @@ def study(lab, client):
         "participant", "override", study.name, PERSON, "excluded", "--wave", 1, "--note", f"About {PERSON}"
     )
     return study
-
-
-def everything(lab):
-    with lab.database.read() as connection:
-        return str([connection.execute(select(table)).all() for table in metadata.sorted_tables]).encode()
 
 
 def test_one_action_removes_a_person_from_every_wave_and_from_the_files_bytes(lab, client, study):
@@ -73,24 +69,61 @@ def test_a_restore_brings_back_everything_but_the_erased(lab, client, study, tmp
 def test_a_backup_moves_an_installation_to_either_database(lab, study, tmp_path, request, onto):
     lab.run("backup", backup := tmp_path / "all.sqlite3")
     lab.run("erase", study.name, PERSON, "--yes")
-    (folder := tmp_path / "new").mkdir()
-    url = (
-        request.getfixturevalue("postgres").create_database() if onto == "postgres" else database_url(folder)
-    )
-    for new in open_lab(url, folder):
+    with another_lab(request, onto) as new:
         new.run("restore", backup, "--ledger", lab.folder / "erased-codes.txt")
         assert new.export(study, recruiter_ids=True) == lab.export(study, recruiter_ids=True)
         assert len(list(simulate(new.database, study.name, 2, seed=1))) == 2
 
 
-def test_a_damaged_backup_changes_nothing(any_lab, tmp_path):
-    any_lab.short_study()
-    back_up(any_lab.database, whole := tmp_path / "whole.sqlite3")
-    before = everything(any_lab)
-    for content in (b"", b"not a database" * 100, whole.read_bytes()[:20_000]):
-        (bad := tmp_path / "bad.sqlite3").write_bytes(content)
-        assert "not a facematch backup" in any_lab.run("restore", bad, "--replace", fails=True).stderr
-    assert everything(any_lab) == before
+@pytest.fixture
+def erased(any_lab, any_client):
+    """A backup that holds two people, and their codes. Both have since been erased."""
+    study = any_lab.short_study()
+    for person in ("first", "second"):
+        Bot(any_client, prolific_link(study, person))
+    any_lab.run("backup", backup := any_lab.folder / "backup.sqlite3")
+    for person in ("first", "second"):
+        any_lab.run("erase", study.name, person, "--yes")
+    return backup, (any_lab.folder / "erased-codes.txt").read_text().split()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_ledger_is_read_however_an_editor_saved_it(erased, request, tmp_path, encoding):
+    backup, [first, second] = erased
+    (ledger := tmp_path / "copy.txt").write_text(f"{first.lower()} \r\n\r\n{second}", encoding)
+    with another_lab(request, "sqlite") as new:
+        assert "0 participants; 2 erased again" in new.run("restore", backup, "--ledger", ledger).stdout
+        # So they stay erased even if this installation's database is lost in its turn.
+        assert read_ledger(new.folder / "erased-codes.txt") == {first, second}
+
+
+def test_a_file_that_is_no_ledger_is_refused(erased, request, tmp_path):
+    backup, [code, _] = erased
+    with another_lab(request, "sqlite") as new:
+        for content, cause in [
+            (f"participant,wave\n{code},1\n".encode(), "line 1 is not a participant code"),
+            (f"{code}\n{code[:-1]}\n".encode(), "line 2 is not a participant code"),
+            (PERSON.encode(), "line 1 is not a participant code"),
+            (backup.read_bytes(), "line 1 is not a participant code"),
+            (b"", "it holds no participant code"),
+            (bytes(LARGEST_LEDGER + 1), "it is larger than"),
+        ]:
+            (wrong := tmp_path / "wrong.txt").write_bytes(content)
+            refusal = new.run("restore", backup, "--ledger", wrong, fails=True).stderr
+            assert f"wrong.txt is not an erasure ledger: {cause}" in refusal
+        assert not has_data(new.database)
+
+
+@settings(max_examples=50, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    codes=st.lists(st.text(_CODE_LETTERS, min_size=9, max_size=9).map("P".__add__), min_size=2, max_size=5),
+    encoding=st.sampled_from(["ascii", "utf-8-sig", "utf-16", "utf-16-be"]),
+    ending=st.sampled_from(["", "\n", "\r\n"]),
+)
+def test_a_ledger_that_an_editor_saved_can_be_added_to(sqlite_lab, codes, encoding, ending):
+    (ledger := sqlite_lab.folder / "erased-codes.txt").write_text("\n".join(codes[1:]) + ending, encoding)
+    add_to_ledger(sqlite_lab.database, codes[:1])
+    assert read_ledger(ledger) == set(codes)
 
 
 def test_a_backup_taken_while_people_answer_is_consistent(lab, client, tmp_path):

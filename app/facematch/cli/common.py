@@ -1,8 +1,10 @@
 """What every command shares: --data, the database, and errors as plain words."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,6 +14,7 @@ from facematch.errors import UserError
 
 if TYPE_CHECKING:
     from facematch.store.database import Database
+    from facematch.store.locking import LockMode
 
 T = TypeVar("T")
 
@@ -45,6 +48,8 @@ class Command(click.Command):
         self.params.append(_data_option())
 
     def invoke(self, context: click.Context) -> Any:
+        # Nearly all that facematch writes holds ids, codes, answers or faces, so every new file is private.
+        context.call_on_close(partial(os.umask, os.umask(0o077)))
         try:
             return super().invoke(context)
         except UserError as error:
@@ -65,39 +70,73 @@ class Commands(click.Group):
 
 
 def chosen_folder() -> Path:
-    from facematch.store.database import data_folder
+    from facematch.store.folders import data_folder
 
     return data_folder(click.get_current_context().meta.get("data"))
 
 
 @contextmanager
-def _closing(database: "Database") -> Iterator[None]:
+def _closing(database: "Database") -> Iterator["Database"]:
     from sqlalchemy.exc import DatabaseError
 
+    from facematch.store.damage import is_corrupt
+
     try:
-        yield
+        yield database
     except DatabaseError as error:
-        raise click.ClickException(f"The database failed: {' '.join(str(error.orig).split())}") from None
+        cause = " ".join(str(error.orig).split())
+        advice = ". To go back to a backup: facematch restore FILE --replace" if is_corrupt(error) else ""
+        raise click.ClickException(f"The database failed: {cause}{advice}") from None
     finally:
         database.close()
 
 
-def open_database() -> "Database":
-    """The user's database, created or upgraded as needed, until the command ends."""
+def connect(folder: Path, lock: "LockMode", workers: int = 1) -> "Database":
+    """Return a folder's database as it is, until the command ends."""
     from facematch.store.database import Database, database_url
+
+    database = Database(database_url(folder), folder, lock, workers)
+    return click.get_current_context().with_resource(_closing(database))
+
+
+def open_folder(folder: Path, workers: int = 1) -> "Database":
+    """Return a folder's database, created or upgraded as needed, until the command ends."""
     from facematch.store.upgrade import upgrade
 
-    folder = chosen_folder()
-    database = Database(database_url(folder), folder)
-    click.get_current_context().with_resource(_closing(database))
+    database = connect(folder, "shared", workers)
     upgrade(database)
     return database
+
+
+def open_database() -> "Database":
+    """Open the user's database, or the demo's if the command names a study that only the demo has."""
+    from facematch.store.folders import find_demo_folder
+
+    context, folder = click.get_current_context(), chosen_folder()
+    database = open_folder(folder)
+    in_study_group = context.parent and context.parent.command.name == "study"
+    study = context.params.get("name" if in_study_group else "study")
+    demo_folder = find_demo_folder(folder)
+    if not study or not demo_folder or _has_study(database, study):
+        return database
+    if not _has_study(demo := open_folder(demo_folder), study):
+        return database
+    note([f"{study} is one of the demo's studies, in {demo_folder}."])
+    context.meta["data"] = demo_folder
+    return demo
+
+
+def _has_study(database: "Database", name: str) -> bool:
+    from facematch.studies.access.membership import all_names
+
+    with database.read() as connection:
+        return name in all_names(connection, "study")
 
 
 def public_address(fallback: str = "http://127.0.0.1:8000") -> str:
     from facematch.web.config import WebConfig
 
-    return WebConfig.from_environment().public_url or fallback
+    return WebConfig.from_environment(chosen_folder()).public_url or fallback
 
 
 def with_progress(steps: Iterable[T], total: int, description: str) -> Iterable[T]:

@@ -1,15 +1,19 @@
 """init, serve and demo."""
 
 import secrets
+import shlex
 import socket
+import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from facematch.cli.common import Command, chosen_folder, open_database, public_address
+from facematch.cli.common import Command, chosen_folder, open_folder
 from facematch.errors import UserError
 
 if TYPE_CHECKING:
+    from flask import Flask
+
     from facematch.store.database import Database
 
 port_option = click.option(
@@ -18,15 +22,17 @@ port_option = click.option(
 
 
 @click.command(cls=Command)
-@click.option("--demo", is_flag=True, help="Add the demo studies.")
+@click.option("--demo", is_flag=True, help="Set up the demo instead, in its own folder, without serving it.")
 def init(demo: bool) -> None:
     """Create or upgrade the database."""
+    from facematch.store.folders import make_demo_folder
     from facematch.studies.demo import install_demo
 
-    database = open_database()
-    click.echo(f"The database is ready: {chosen_folder() if database.is_sqlite else database.engine.url}")
+    database = open_folder(make_demo_folder(chosen_folder()) if demo else chosen_folder())
+    click.echo(f"The database is ready: {database.folder if database.is_sqlite else database.engine.url}")
     if demo:
         click.echo(f"Demo studies: {', '.join(study.name for study in install_demo(database))}")
+        click.echo(f"To serve them: facematch demo {_data_option(database)}")
 
 
 @click.command(cls=Command)
@@ -39,39 +45,47 @@ def serve(host: str, port: int, workers: int) -> None:
     """Serve every study."""
     from facematch.web.server import listen
 
-    database = open_database()
+    database = open_folder(chosen_folder(), workers)
     if workers > 1 and database.is_sqlite:
         raise UserError(
             "SQLite is fastest with one worker. For more, set FACEMATCH_DATABASE_URL to PostgreSQL."
         )
     listener = listen(host, port)
     click.echo(f"Listening on {_address(listener)}. Ctrl+C stops it.")
-    _run(database, listener, workers, demo=False)
+    _run(database, listener, workers)
 
 
 @click.command(cls=Command)
 @port_option
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def demo(port: int, no_browser: bool) -> None:
-    """Set up the demo studies and serve them on this computer."""
+    """Set up the demo studies and serve them on this computer, apart from any real data."""
+    from facematch.store.folders import make_demo_folder
     from facematch.studies.demo import demo_console_link, install_demo, simulate_demo
     from facematch.web.server import listen
 
     listener = listen("127.0.0.1", port)
-    address = public_address(_address(listener))
-    database = open_database()
+    address = _address(listener)
+    database = open_folder(make_demo_folder(chosen_folder()))
     studies = install_demo(database)
     simulate_demo(database)
     ids = "&".join(f"{name}={secrets.token_hex(12)}" for name in studies[0].recruiter.params)
-    click.echo(f"facematch demo, not the validated test. Data folder: {chosen_folder()}\n")
+    click.echo(f"facematch demo, not the validated test. Data folder: {database.folder}\n")
     for study in studies:
         click.echo(f"  {study.name:<14} {address}/s/{study.name}")
     click.echo(f"\n  As from Prolific: {address}/s/{studies[0].name}?{ids}")
     console = address + demo_console_link(database, studies)
-    click.echo(f"  Console (works once): {console}\n\nCtrl+C stops it.")
+    click.echo(f"  Console (works once): {console}")
+    click.echo(f"  To export: facematch export {studies[0].name} --out results {_data_option(database)}")
+    click.echo("\nCtrl+C stops it.")
     if not no_browser:
         click.launch(console)
-    _run(database, listener, 1, demo=True)
+    _run(database, listener, 1)
+
+
+def _data_option(database: "Database") -> str:
+    folder = str(database.folder)
+    return f'--data "{folder}"' if sys.platform == "win32" else f"--data {shlex.quote(folder)}"
 
 
 def _address(listener: socket.socket) -> str:
@@ -79,14 +93,19 @@ def _address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _run(database: "Database", listener: socket.socket, workers: int, demo: bool) -> None:
+def _run(database: "Database", listener: socket.socket, workers: int) -> None:
     from facematch.web import server
     from facematch.web.app import create_app
     from facematch.web.config import WebConfig
 
-    config = WebConfig.from_environment(demo)
+    config = WebConfig.from_environment(database.folder)
+
+    def start_worker() -> "Flask":
+        database.stay_connected()
+        return create_app(database, config)
+
     database.close()  # No connection may cross the fork.
-    server.serve(lambda: create_app(database, config), listener, workers)
+    server.serve(start_worker, listener, workers)
 
 
 COMMANDS = [init, serve, demo]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from facematch.cli.common import EXISTING_FILE, NEW_FILE, Command, note, open_database
+from facematch.cli.common import EXISTING_FILE, NEW_FILE, Command, chosen_folder, connect, open_database
 from facematch.errors import UserError
 
 
@@ -38,7 +38,11 @@ def backup(file: Path) -> None:
     """Write everything to one FILE, while people go on taking part."""
     from facematch.studies.upkeep.backups import back_up
 
-    back_up(open_database(), file)
+    if damage := back_up(open_database(), file):
+        raise UserError(
+            f"Wrote {file}, but it cannot be restored, because the database is damaged: {damage}. "
+            "Keep your earlier backups."
+        )
     click.echo(f"Wrote {file}. It holds recruiter ids and pictures, so keep it private.")
 
 
@@ -48,19 +52,21 @@ def backup(file: Path) -> None:
 @click.option(
     "--ledger", "ledgers", type=EXISTING_FILE, multiple=True, help="An erased-codes.txt from elsewhere."
 )
-def restore(file: Path, replace: bool, ledgers: tuple[Path, ...]) -> None:
-    """Load a backup, and erase again everyone in the ledger. Stop the server first."""
-    from facematch.studies.upkeep import backups
+@click.option(
+    "--as-saved",
+    is_flag=True,
+    help="Reopen the studies that were open in the backup, and take its accounts, passwords and members.",
+)
+def restore(file: Path, replace: bool, ledgers: tuple[Path, ...], as_saved: bool) -> None:
+    """Load a backup, or a crashed server's database, and erase again everyone in the ledger.
 
-    done = backups.restore(open_database(), file, replace, ledgers)
-    click.echo(
-        f"Restored {done.studies:,} studies and {done.participants:,} participants; "
-        f"{done.erased_again:,} erased again."
-    )
-    if done.replaced:
-        note([f"What was here is in {done.replaced}. Delete that once you are sure."])
-    if not done.knew_of_erasures:
-        note(["No erasure is on record here. If anyone was erased since, restore again with --ledger."])
+    Stop every server first. Later closures, withdrawals and changes to accounts stand. Where there is no
+    record of them, studies are closed and passwords stop working.
+    """
+    from facematch.studies.upkeep import restoring
+
+    database = connect(chosen_folder(), "exclusive")
+    click.echo("\n".join(restoring.restore(database, file, replace, ledgers, as_saved)))
 
 
 COMMANDS = [erase, backup, restore]

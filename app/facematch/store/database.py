@@ -1,7 +1,8 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
-import os
+import sqlite3
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,12 +10,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from platformdirs import user_data_path
 from sqlalchemy import URL, Connection, Engine, Row, Table, create_engine, event, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import SQLAlchemyError
 
 from facematch.errors import UserError
+from facematch.store.folders import setting, sqlite_file
+from facematch.store.locking import LockedError, LockMode, RestoreLock
 from facematch.store.schema import studies
 
 T = TypeVar("T")
@@ -22,17 +24,26 @@ AnyRow = Row[*tuple[Any, ...]]
 _Job = tuple[Callable[[Connection], Any], Future[Any]]
 
 
+# PostgreSQL allows 100 unless told otherwise, so this leaves room for four servers and their downloads.
+CONNECTIONS_PER_SERVER = 20
+
+
 class Database:
-    def __init__(self, url: str | URL, folder: Path) -> None:
+    def __init__(self, url: str | URL, folder: Path, lock: LockMode | None = None, workers: int = 1) -> None:
+        """Connect on first use. `workers` is how many processes share one server's connections."""
         self.folder = folder  # for the little that is kept outside the database
         url = make_url(url)
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
+        self.engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url, workers)
+        self._lock = lock and RestoreLock(self.engine, folder, lock)
         # SQLite's own waiting polls and is unfair, so this process's writers queue here instead.
         self.write_turn: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         self._waiting: deque[_Job] = deque()
         self._writer = ThreadPoolExecutor(1)
         self._immutables: dict[Hashable, object] = {}
+        if not self.is_sqlite:
+            # The lock ends with the connections, so there may have been a restore since they were lost.
+            event.listen(self.engine, "connect", lambda *_: self._immutables.clear())
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -88,21 +99,33 @@ class Database:
         try:
             with self.read() as connection:
                 connection.execute(select(studies.c.id).limit(1))
-        except SQLAlchemyError:
+        except (SQLAlchemyError, LockedError):
             return False
         return True
 
+    def stay_connected(self) -> None:
+        """Keep a connection, and so the lock, while this process lives, even through a database restart."""
+
+        def reconnect() -> None:
+            while not (self.is_reachable() and self.is_sqlite):
+                time.sleep(1)
+
+        threading.Thread(target=reconnect, daemon=True).start()
+
     def immutable(self, key: Hashable, load: Callable[[], T]) -> T:
         """Load once what can never change, so that servers need not tell each other anything."""
-        if key not in self._immutables:
-            self._immutables[key] = load()
-        return cast(T, self._immutables[key])
+        if (value := self._immutables.get(key)) is None:
+            value = self._immutables[key] = load()
+        return cast(T, value)
 
     def close(self) -> None:
-        """It can be used again, also after a fork."""
+        """Give up every connection and the lock. It can be used again, also after a fork."""
         self._writer.shutdown()
         self._writer = ThreadPoolExecutor(1)
         self.engine.dispose()
+        self._immutables.clear()
+        if self._lock:
+            self._lock.release()
 
 
 def _begin(connection: Connection, statement: str) -> None:
@@ -117,22 +140,26 @@ def _sqlite_engine(url: URL) -> Engine:
         url, connect_args={"isolation_level": None, "timeout": 30}, hide_parameters=True, **pool
     )
 
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
+    event.listen(engine, "connect", lambda connection, _: configure_sqlite(connection))
     return engine
 
 
-def _postgres_engine(url: URL) -> Engine:
+def configure_sqlite(connection: sqlite3.Connection) -> None:
+    """Make a connection's commits durable. Without fullfsync, macOS leaves them in the drive's cache."""
+    durable = ("fullfsync=ON", "synchronous=FULL", "journal_mode=WAL")
+    for pragma in (*durable, "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _postgres_engine(url: URL, workers: int) -> Engine:
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise UserError(
             "FACEMATCH_DATABASE_URL must be a PostgreSQL address, such as postgresql://host/name."
         )
     try:
         url = url.set(drivername="postgresql+psycopg")
-        return create_engine(url, pool_size=8, pool_pre_ping=True, hide_parameters=True)
+        pool = {"pool_size": max(2, CONNECTIONS_PER_SERVER // workers), "max_overflow": 0}
+        return create_engine(url, pool_pre_ping=True, hide_parameters=True, **pool)
     except ImportError:
         raise UserError("PostgreSQL needs the `postgres` extra: install facematch[postgres].") from None
 
@@ -148,16 +175,15 @@ def insert_returning_id(connection: Connection, table: Table, row: dict[str, Any
     return int(cast(Any, connection.execute(table.insert(), row).inserted_primary_key)[0])
 
 
-def data_folder(chosen: Path | None) -> Path:
-    folder = (chosen or Path(os.environ.get("FACEMATCH_DATA") or user_data_path("facematch"))).absolute()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
-
-
 def database_url(folder: Path) -> str | URL:
-    if url := os.environ.get("FACEMATCH_DATABASE_URL"):
+    """Return the address of a data folder's database, making an empty SQLite file if it needs one."""
+    if url := setting(folder, "FACEMATCH_DATABASE_URL"):
         return url
-    file = folder / "facematch.sqlite3"
+    return sqlite_url(sqlite_file(folder))
+
+
+def sqlite_url(file: Path) -> URL:
+    """Return a SQLite file's address, first making the file, as a private one, if it is missing."""
     if not file.exists():
         file.touch(mode=0o600)
     return URL.create("sqlite", database=str(file))

@@ -75,7 +75,7 @@ studies = Table(
     Column("is_open", Boolean, nullable=False),
     Column("refusals", Integer, nullable=False),
     Column("secret", Text, nullable=False),
-    _zero_at_first("previews_revoked", Integer),  # how often; each time gives a new preview link
+    _zero_at_first("previews_revoked", Integer),  # only rises; each value has its own preview link
     sqlite_autoincrement=True,
 )
 

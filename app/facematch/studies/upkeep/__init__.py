@@ -1,1 +1,1 @@
-"""Looking after an installation's data: backups and erasure."""
+"""Looking after an installation's data: backups, restoring and erasure."""

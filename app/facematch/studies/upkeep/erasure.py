@@ -1,21 +1,27 @@
 """Erasing a person: the one exception to raw data being append-only."""
 
 import hashlib
-import os
+import re
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, select, update
 
+from facematch.errors import UserError
 from facematch.store.copying import scrub
 from facematch.store.database import Database, insert_missing
+from facematch.store.folders import setting, sync_to_disk
 from facematch.store.schema import audit_log, erasures, participants
 from facematch.studies.access.audit import log
 from facematch.studies.review.finding import find_sittings
 from facematch.studies.study import load_study
+
+LARGEST_LEDGER = 10_000_000  # bytes, or some 400,000 codes
+_CODE = re.compile(r"P[B-DF-HJKMNP-TV-XZ2-9]{9}")
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,29 @@ def code_hash(code: str) -> str:
 
 def ledger_file(database: Database) -> Path:
     """Erased codes, one a line. It is no part of a backup, so restoring an old one cannot turn it back."""
-    return Path(os.environ.get("FACEMATCH_ERASURE_LEDGER") or database.folder / "erased-codes.txt")
+    return Path(setting(database.folder, "FACEMATCH_ERASURE_LEDGER") or database.folder / "erased-codes.txt")
+
+
+def add_to_ledger(database: Database, codes: Collection[str]) -> None:
+    file = ledger_file(database)
+    file.touch(mode=0o600)
+    with suppress(PermissionError):  # Another machine's account may own it.
+        file.chmod(0o600)
+    with file.open("a", encoding="ascii") as ledger:
+        ledger.write("".join(f"{code}\n" for code in sorted(codes)))
+    sync_to_disk(file)
+
+
+def read_ledger(file: Path) -> set[str]:
+    """Return a ledger's codes, and refuse a file that holds anything else."""
+    if file.stat().st_size > LARGEST_LEDGER:
+        raise UserError(f"{file} is not an erasure ledger: it is larger than {LARGEST_LEDGER:,} bytes.")
+    # Codes are ASCII, so this reads them in any encoding that an editor saves, and in what was added since.
+    text = file.read_bytes().decode("ascii", "ignore").replace("\0", "").upper()
+    for number, line in enumerate(text.splitlines(), 1):
+        if _CODE.sub("", line).strip():
+            raise UserError(f"{file} is not an erasure ledger: line {number} is not a participant code.")
+    return set(_CODE.findall(text))
 
 
 def erase(database: Database, study_name: str, person: str) -> Receipt:
@@ -59,11 +87,7 @@ def erase(database: Database, study_name: str, person: str) -> Receipt:
     with database.write() as connection:
         found = find_sittings(connection, load_study(database, connection, study_name), person)
         code = found[min(found)].code
-        # First, so that no crash leaves someone erased who is not in the ledger.
-        with ledger_file(database).open("a", encoding="utf-8") as ledger:
-            ledger.write(f"{code}\n")
-            ledger.flush()
-            os.fsync(ledger.fileno())
+        add_to_ledger(database, [code])  # First, so that no crash leaves someone erased who is not in it.
         _remove(connection, code)
         log(connection, "study", study_name, f"erased a participant (receipt {code_hash(code)[:12]})")
     answers = sum(sitting.answered for sitting in found.values())
@@ -79,14 +103,8 @@ def _remove(connection: Connection, code: str) -> None:
     insert_missing(connection, erasures, [{"code_hash": code_hash(code)}])
 
 
-def erased_hashes(database: Database, ledgers: Collection[Path] = ()) -> set[str]:
-    files = [*ledgers, *filter(Path.exists, [ledger_file(database)])]
-    codes = [code for file in files for code in file.read_text("utf-8-sig", "replace").upper().split()]
-    with database.read() as connection:
-        return {*map(code_hash, codes), *connection.scalars(select(erasures.c.code_hash))}
-
-
 def erase_again(connection: Connection, hashes: set[str]) -> int:
+    """Erase everyone whose code has one of these hashes, and return how many there were."""
     codes = [
         code for code in connection.scalars(select(participants.c.code)).all() if code_hash(code) in hashes
     ]

@@ -1,0 +1,172 @@
+"""The decisions that a restore does not turn back: closures, withdrawals and who has access.
+
+Each function here changes a working copy of the backup, and returns a line for each kind of change.
+"""
+
+import secrets
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from facematch.phrases import counted, some
+from facematch.store.database import AnyRow, insert_missing
+from facematch.store.schema import audit_log, members, participants, sittings, studies, users
+from facematch.studies.access.audit import log
+from facematch.studies.access.membership import all_names, revoke_previews
+
+# No password has this hash. Null would mark an account that never had one, such as the demo's.
+_LOCKED = "locked"
+_SITTINGS = select(
+    studies.c.name, participants.c.code, *sittings.c["wave", "id", "withdrawn_at", "returned_at"]
+).select_from(sittings.join(participants).join(studies))
+_LOG = select(*audit_log.c["kind", "name", "actor", "done_at", "action"]).order_by(audit_log.c.id)
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What an installation has on record. The default knows nothing."""
+
+    # The studies, materials and users, by kind and name, whose log here holds all that the backup's does.
+    # Of any other, the backup may know more, so only what shuts someone out is taken from here.
+    up_to_date: set[tuple[str, str]] = field(default_factory=set)
+    later_entries: list[AnyRow] = field(default_factory=list)  # of the log, which the backup lacks
+    studies: dict[str, AnyRow] = field(default_factory=dict)  # only those that are up to date
+    passwords: dict[str, str | None] = field(default_factory=dict)  # each account's hash
+    removed_accounts: set[str] = field(default_factory=set)
+    members: list[AnyRow] = field(default_factory=list)
+    sittings: dict[tuple[str, int], AnyRow] = field(default_factory=dict)  # by participant code and wave
+
+
+def read_decisions(installation: Connection, backup: Connection) -> Decisions:
+    # Entries are told apart without their action, which an erasure rewords.
+    here, saved = ({entry[:4]: entry for entry in each.execute(_LOG)} for each in (installation, backup))
+    subjects = {(entry.kind, entry.name) for entry in here.values()}
+    up_to_date = subjects - {(saved[key].kind, saved[key].name) for key in saved.keys() - here.keys()}
+    passwords = {row.name: row.password_hash for row in installation.execute(select(users))}
+    shared = up_to_date & {(entry.kind, entry.name) for entry in saved.values()}
+    return Decisions(
+        up_to_date,
+        [e for key, e in here.items() if key not in saved and (e.kind == "user" or key[:2] in shared)],
+        {row.name: row for row in installation.execute(select(studies)) if ("study", row.name) in shared},
+        passwords,
+        {name for kind, name in subjects if kind == "user"} - passwords.keys(),
+        list(installation.execute(select(members))),
+        {(row.code, row.wave): row for row in installation.execute(_SITTINGS)},
+    )
+
+
+def keep_log(backup: Connection, known: Decisions) -> list[str]:
+    """Continue the backup's log to the present, so that the next restore knows what this one does."""
+    if known.later_entries:
+        backup.execute(insert(audit_log), [entry._asdict() for entry in known.later_entries])
+    for name in backup.scalars(select(users.c.name)).all():
+        log(backup, "user", name, "restored from a backup")
+    lines = []
+    for study in backup.execute(select(studies).order_by(studies.c.name)).all():
+        log(backup, "study", study.name, "restored from a backup")
+        if (now := known.studies.get(study.name)) is None:
+            lines.append(
+                f"Nothing is known of {study.name} since the backup: mark any later withdrawal again."
+            )
+        elif now.version != study.version:
+            lines.append(
+                f"{study.name} goes from version {now.version} to {study.version}: check its codes and text."
+            )
+    return lines
+
+
+def keep_withdrawals(backup: Connection, known: Decisions) -> list[str]:
+    withdrawn, reinstated = set(), set()
+    for saved in backup.execute(_SITTINGS).all():
+        now = known.sittings.get((saved.code, saved.wave))
+        if now is None or not (now.withdrawn_at or saved.name in known.studies):
+            continue
+        if (now.withdrawn_at, now.returned_at) != (saved.withdrawn_at, saved.returned_at):
+            changes = {"withdrawn_at": now.withdrawn_at, "returned_at": now.returned_at or saved.returned_at}
+            backup.execute(update(sittings).where(sittings.c.id == saved.id).values(changes))
+        if now.withdrawn_at and not saved.withdrawn_at:
+            withdrawn.add(saved.code)
+        elif saved.withdrawn_at and not now.withdrawn_at:
+            reinstated.add(saved.code)
+    return [
+        f"Kept: {counted(len(codes), 'person', 'people')} {state} since: {some(sorted(codes))}."
+        for codes, state in ((withdrawn, "withdrawn"), (reinstated, "reinstated"))
+        if codes
+    ]
+
+
+def keep_access(backup: Connection, known: Decisions) -> list[str]:
+    """Apply what is known of entry, previews, accounts and members, and shut off what is not known."""
+    lines = []
+    for study in backup.execute(select(studies).order_by(studies.c.name)).all():
+        now = known.studies.get(study.name)
+        lines += _keep_closed(backup, study, now) + _keep_previews_revoked(backup, study, now)
+    return lines + _keep_accounts(backup, known) + _keep_members(backup, known)
+
+
+def _keep_closed(backup: Connection, study: AnyRow, now: AnyRow | None) -> list[str]:
+    if study.is_open == bool(now and now.is_open):
+        return []
+    backup.execute(update(studies).where(studies.c.id == study.id).values(is_open=False))
+    if now and not now.is_open:
+        return [f"Kept: {study.name} stays closed."]
+    log(backup, "study", study.name, "paused entry")
+    return [f"{study.name} is closed. To let people in: facematch study open {study.name}"]
+
+
+def _keep_previews_revoked(backup: Connection, study: AnyRow, now: AnyRow | None) -> list[str]:
+    # Where it is not known how often, skip past any link that may have been given out.
+    count = now.previews_revoked if now else study.previews_revoked + 1000 + secrets.randbelow(100_000)
+    if count <= study.previews_revoked:
+        return []
+    revoke_previews(backup, study.name)
+    backup.execute(update(studies).where(studies.c.id == study.id).values(previews_revoked=count))
+    if now:
+        return [f"Kept: the old preview link of {study.name} stays revoked."]
+    return [f"{study.name} has a new preview link."]
+
+
+def _keep_accounts(backup: Connection, known: Decisions) -> list[str]:
+    saved = {row.name: row.password_hash for row in backup.execute(select(users))}
+    present = {name: digest for name, digest in known.passwords.items() if ("user", name) in known.up_to_date}
+    removed = saved.keys() & known.removed_accounts
+    added = present.keys() - saved.keys()
+    hashes = {name: _LOCKED for name in saved.keys() - removed if saved[name]} | present
+    locked = {name for name, digest in hashes.items() if digest == _LOCKED}
+    changed = {name for name in present.keys() & saved.keys() - locked if present[name] != saved[name]}
+
+    backup.execute(delete(users).where(users.c.name.in_(removed)))
+    insert_missing(backup, users, [{"name": name} for name in added])
+    for name, digest in hashes.items():
+        backup.execute(update(users).where(users.c.name == name).values(password_hash=digest))
+    return [
+        line.format(", ".join(sorted(names)))
+        for names, line in (
+            (removed, "Kept: the removal of {}."),
+            (changed, "Kept: the present password of {}."),
+            (added, "Kept: the accounts added since: {}."),
+            (locked, "No password works for {}. To let someone set a new one: facematch user link NAME"),
+        )
+        if names
+    ]
+
+
+def _keep_members(backup: Connection, known: Decisions) -> list[str]:
+    accounts, lines = set(backup.scalars(select(users.c.name))), []
+    for kind in ("study", "materials"):
+        for name in sorted(all_names(backup, kind)):
+            its_own = (members.c.kind == kind) & (members.c.name == name)
+            saved = set(backup.scalars(select(members.c.user_name).where(its_own)))
+            here = {row.user_name for row in known.members if (row.kind, row.name) == (kind, name)}
+            joined = {user for user in here & accounts if ("user", user) in known.up_to_date}
+            present = (saved - (known.passwords.keys() - here)) | joined
+            if (kind, name) not in known.up_to_date:
+                if kind == "study" and saved:
+                    lines.append(f"{name} has the backup's members: {', '.join(sorted(saved))}.")
+            elif present != saved:
+                backup.execute(delete(members).where(its_own))
+                insert_missing(
+                    backup, members, [{"user_name": u, "kind": kind, "name": name} for u in present]
+                )
+                lines.append(f"Kept: the present members of {name}: {', '.join(sorted(present)) or 'none'}.")
+    return lines
