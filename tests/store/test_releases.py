@@ -6,7 +6,7 @@ import json
 import re
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from hashlib import sha256
 from random import Random
 from types import SimpleNamespace
@@ -15,7 +15,13 @@ from zipfile import ZipFile
 
 import pytest
 import tomlkit
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, NullPool, create_engine
 
+from facematch.paths import SHIPPED
+from facematch.store.database import Database, sqlite_url
+from facematch.store.upgrade import upgrade
 from facematch.studies.access.accounts import find_login, list_users
 from facematch.studies.access.membership import list_members
 from facematch.studies.study import get_study
@@ -23,27 +29,60 @@ from facematch.studies.taking.sitting import get_sitting, look_ahead
 from facematch.tasks.observer import Observer
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
+from tests.conftest import DATABASES
+from tests.support.lab import Lab
 from tests.support.upkeep import RELEASES, another_lab, sign_in, unpack
 
 NAMES = sorted(folder.parent.name for folder in RELEASES.glob("*/facts.json"))
-WAYS = ["opened in place", "restored to sqlite", "restored to postgres"]
+WAYS = [(way, kind) for way in ("upgraded", "restored") for kind in DATABASES]
 
 
 def facts_of(release):
     return SimpleNamespace(**json.loads((RELEASES / release / "facts.json").read_text()))
 
 
-@pytest.fixture(params=[(name, way) for name in NAMES for way in WAYS], ids=" ".join)
+@contextmanager
+def upgraded(request, file, kind):
+    """Open a release's database with today's code. For PostgreSQL, first copy it there as it is."""
+    url = sqlite_url(file)
+    if kind == "postgres":
+        url = request.getfixturevalue("postgres").create_database()
+        with closing(sqlite3.connect(file)) as raw, create_engine(url, poolclass=NullPool).begin() as target:
+            copy_in_its_own_schema(raw, target)
+    with closing(Database(url, file.parent)) as database:
+        upgrade(database)
+        yield Lab(database, file.parent)
+
+
+def copy_in_its_own_schema(raw, target):
+    config = Config(attributes={"connection": target})
+    config.set_main_option("script_location", str(SHIPPED / "migrations"))
+    command.upgrade(config, raw.execute("SELECT version_num FROM alembic_version").fetchone()[0])
+    (tables := MetaData()).reflect(target, only=lambda name, _: name != "alembic_version")
+    cursor = target.connection.cursor()
+    for table in tables.sorted_tables:
+        with cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+            for row in raw.execute(f"SELECT {', '.join(table.c.keys())} FROM {table.name}"):
+                copy.write_row(row)
+        if "id" in table.c:
+            cursor.execute(f"SELECT setval('{table.name}_id_seq', max(id)) FROM {table.name}")
+
+
+@contextmanager
+def restored(request, file, kind):
+    with another_lab(request, kind) as lab:
+        lab.run("restore", file, "--as-saved")
+        yield lab
+
+
+@pytest.fixture(params=[(name, *way) for name in NAMES for way in WAYS], ids=" ".join)
 def old(request, tmp_path, monkeypatch):
     """A release's facts, with its data in `lab`, and the clock turned back to when it was exported."""
-    release, way = request.param
+    release, way, kind = request.param
     facts, start = facts_of(release), time.monotonic()
     monkeypatch.setattr(time, "time", lambda: facts.exported_at + time.monotonic() - start)
-    if way == "opened in place":
-        unpack(release, "facematch.sqlite3", tmp_path)
-    with another_lab(request, "postgres" if "postgres" in way else "sqlite", tmp_path) as lab:
-        if way != "opened in place":
-            lab.run("restore", unpack(release, "backup.sqlite3", tmp_path), "--as-saved")
+    opened, name = (upgraded, "facematch.sqlite3") if way == "upgraded" else (restored, "backup.sqlite3")
+    with opened(request, unpack(release, name, tmp_path), kind) as lab:
         yield SimpleNamespace(
             **vars(facts), release=release, lab=lab, app=create_app(lab.database, WebConfig())
         )
@@ -117,9 +156,10 @@ def test_new_consent_text_changes_neither_the_tests_nor_who_is_in_the_report(old
         assert {step: found for step, *found in cells if step in counts} == counts
 
 
+@pytest.mark.parametrize("kind", DATABASES)
 @pytest.mark.parametrize("has_password", [False, True])
 def test_the_released_demos_account_loses_real_studies_unless_it_has_a_password(
-    request, tmp_path, has_password
+    request, tmp_path, has_password, kind
 ):
     [preview] = [link for link in facts_of("6a47377").pages if "preview" in link]
     with closing(sqlite3.connect(unpack("6a47377", "facematch.sqlite3", tmp_path))) as raw, raw:
@@ -133,7 +173,7 @@ def test_the_released_demos_account_loses_real_studies_unless_it_has_a_password(
         )
         [[token]] = raw.execute(tried)
 
-    with another_lab(request, "sqlite", tmp_path) as lab:
+    with upgraded(request, tmp_path / "facematch.sqlite3", kind) as lab:
         client = create_app(lab.database, WebConfig()).test_client()
         ways_in = [
             "demo" in list_members(lab.database, "study", "battery"),

@@ -95,12 +95,12 @@ def test_later_decisions_stand_and_are_named_however_often_a_backup_is_restored(
         said = lab.run("restore", saved.backup, "--replace").stdout
         assert state(lab, saved) == TUESDAY
         for words in (
-            "faces stays closed",
+            "the closure of faces",
             "the removal of leaver",
             "the present password of owner",
             "the accounts added since: newcomer",
-            "the present members of faces: newcomer, owner",
-            "the old preview link of faces stays revoked",
+            "the present members of faces (newcomer, owner)",
+            "the revoking of old preview links to faces",
             "1 person withdrawn since",
             "1 person reinstated since",
         ):
@@ -119,8 +119,8 @@ def test_a_restore_can_be_undone(lab):
     [replaced] = lab.folder.glob("before-restore-*")
     said = lab.run("restore", replaced, "--replace").stdout
     assert state(lab, saved) == TUESDAY
-    assert "later is closed. To let people in: facematch study open later" in said
-    assert "later has the backup's members: guest" in said
+    assert "Closed: later. To let people in: facematch study open NAME" in said
+    assert "Members are as in the backup: later (guest)" in said
 
 
 def test_access_goes_back_when_asked_but_withdrawals_still_stand(any_lab):
@@ -134,7 +134,10 @@ def test_access_goes_back_when_asked_but_withdrawals_still_stand(any_lab):
 def test_a_study_that_goes_back_to_an_earlier_version_is_named(any_lab):
     saved = monday(any_lab)
     save_study(any_lab.database, saved.other.version.toml.replace("DONE1234", "DONE5678"))
-    assert "other goes from version 2 to 1" in any_lab.run("restore", saved.backup, "--replace").stdout
+    assert (
+        "the version has changed: other from 2 to 1"
+        in any_lab.run("restore", saved.backup, "--replace").stdout
+    )
 
 
 @pytest.mark.parametrize("onto", DATABASES)
@@ -146,9 +149,9 @@ def test_where_nothing_is_known_entry_and_passwords_are_shut_until_asked_for(any
         said = new.run("restore", saved.backup).stdout
         assert state(new, saved) == MONDAY | SHUT | {"old previews": [404] * 3}
         for words in (
-            "study open faces",
+            "Closed: faces, other",
             "No password works for guest, leaver, owner",
-            "any later withdrawal",
+            "mark later withdrawals again",
         ):
             assert words in said
 

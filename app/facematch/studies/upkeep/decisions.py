@@ -1,6 +1,6 @@
 """The decisions that a restore does not turn back: closures, withdrawals and who has access.
 
-Each function here changes a working copy of the backup, and returns a line for each kind of change.
+Each `keep_` function changes a working copy of the backup, and returns notes on what it changed.
 """
 
 import secrets
@@ -13,6 +13,8 @@ from facematch.store.database import AnyRow, insert_missing
 from facematch.store.schema import audit_log, members, participants, sittings, studies, users
 from facematch.studies.access.audit import log
 from facematch.studies.access.membership import all_names, revoke_previews
+
+Note = tuple[str, str]  # a sentence with a gap, and what belongs in the gap
 
 # No password has this hash. Null would mark an account that never had one, such as the demo's.
 _LOCKED = "locked"
@@ -55,27 +57,34 @@ def read_decisions(installation: Connection, backup: Connection) -> Decisions:
     )
 
 
-def keep_log(backup: Connection, known: Decisions) -> list[str]:
+def as_lines(notes: list[Note]) -> list[str]:
+    """Give each sentence once, with all that belongs in its gap."""
+    return [
+        sentence.format(", ".join(name for its_own, name in notes if its_own == sentence))
+        for sentence in dict(notes)
+    ]
+
+
+def keep_log(backup: Connection, known: Decisions) -> list[Note]:
     """Continue the backup's log to the present, so that the next restore knows what this one does."""
     if known.later_entries:
         backup.execute(insert(audit_log), [entry._asdict() for entry in known.later_entries])
     for name in backup.scalars(select(users.c.name)).all():
         log(backup, "user", name, "restored from a backup")
-    lines = []
+    notes = []
     for study in backup.execute(select(studies).order_by(studies.c.name)).all():
         log(backup, "study", study.name, "restored from a backup")
         if (now := known.studies.get(study.name)) is None:
-            lines.append(
-                f"Nothing is known of {study.name} since the backup: mark any later withdrawal again."
+            notes.append(
+                ("Nothing since the backup is known of {}: mark later withdrawals again.", study.name)
             )
         elif now.version != study.version:
-            lines.append(
-                f"{study.name} goes from version {now.version} to {study.version}: check its codes and text."
-            )
-    return lines
+            change = f"{study.name} from {now.version} to {study.version}"
+            notes.append(("Check the codes and text where the version has changed: {}.", change))
+    return notes
 
 
-def keep_withdrawals(backup: Connection, known: Decisions) -> list[str]:
+def keep_withdrawals(backup: Connection, known: Decisions) -> list[Note]:
     withdrawn, reinstated = set(), set()
     for saved in backup.execute(_SITTINGS).all():
         now = known.sittings.get((saved.code, saved.wave))
@@ -89,32 +98,32 @@ def keep_withdrawals(backup: Connection, known: Decisions) -> list[str]:
         elif saved.withdrawn_at and not now.withdrawn_at:
             reinstated.add(saved.code)
     return [
-        f"Kept: {counted(len(codes), 'person', 'people')} {state} since: {some(sorted(codes))}."
+        (f"Kept: {counted(len(codes), 'person', 'people')} {state} since: {{}}.", some(sorted(codes)))
         for codes, state in ((withdrawn, "withdrawn"), (reinstated, "reinstated"))
         if codes
     ]
 
 
-def keep_access(backup: Connection, known: Decisions) -> list[str]:
+def keep_access(backup: Connection, known: Decisions) -> list[Note]:
     """Apply what is known of entry, previews, accounts and members, and shut off what is not known."""
-    lines = []
+    notes = []
     for study in backup.execute(select(studies).order_by(studies.c.name)).all():
         now = known.studies.get(study.name)
-        lines += _keep_closed(backup, study, now) + _keep_previews_revoked(backup, study, now)
-    return lines + _keep_accounts(backup, known) + _keep_members(backup, known)
+        notes += _keep_closed(backup, study, now) + _keep_previews_revoked(backup, study, now)
+    return notes + _keep_accounts(backup, known) + _keep_members(backup, known)
 
 
-def _keep_closed(backup: Connection, study: AnyRow, now: AnyRow | None) -> list[str]:
+def _keep_closed(backup: Connection, study: AnyRow, now: AnyRow | None) -> list[Note]:
     if study.is_open == bool(now and now.is_open):
         return []
     backup.execute(update(studies).where(studies.c.id == study.id).values(is_open=False))
     if now and not now.is_open:
-        return [f"Kept: {study.name} stays closed."]
+        return [("Kept: the closure of {}.", study.name)]
     log(backup, "study", study.name, "paused entry")
-    return [f"{study.name} is closed. To let people in: facematch study open {study.name}"]
+    return [("Closed: {}. To let people in: facematch study open NAME", study.name)]
 
 
-def _keep_previews_revoked(backup: Connection, study: AnyRow, now: AnyRow | None) -> list[str]:
+def _keep_previews_revoked(backup: Connection, study: AnyRow, now: AnyRow | None) -> list[Note]:
     # Where it is not known how often, skip past any link that may have been given out.
     count = now.previews_revoked if now else study.previews_revoked + 1000 + secrets.randbelow(100_000)
     if count <= study.previews_revoked:
@@ -122,11 +131,11 @@ def _keep_previews_revoked(backup: Connection, study: AnyRow, now: AnyRow | None
     revoke_previews(backup, study.name)
     backup.execute(update(studies).where(studies.c.id == study.id).values(previews_revoked=count))
     if now:
-        return [f"Kept: the old preview link of {study.name} stays revoked."]
-    return [f"{study.name} has a new preview link."]
+        return [("Kept: the revoking of old preview links to {}.", study.name)]
+    return [("There is a new preview link for {}.", study.name)]
 
 
-def _keep_accounts(backup: Connection, known: Decisions) -> list[str]:
+def _keep_accounts(backup: Connection, known: Decisions) -> list[Note]:
     saved = {row.name: row.password_hash for row in backup.execute(select(users))}
     present = {name: digest for name, digest in known.passwords.items() if ("user", name) in known.up_to_date}
     removed = saved.keys() & known.removed_accounts
@@ -140,19 +149,19 @@ def _keep_accounts(backup: Connection, known: Decisions) -> list[str]:
     for name, digest in hashes.items():
         backup.execute(update(users).where(users.c.name == name).values(password_hash=digest))
     return [
-        line.format(", ".join(sorted(names)))
-        for names, line in (
+        (sentence, name)
+        for names, sentence in (
             (removed, "Kept: the removal of {}."),
             (changed, "Kept: the present password of {}."),
             (added, "Kept: the accounts added since: {}."),
             (locked, "No password works for {}. To let someone set a new one: facematch user link NAME"),
         )
-        if names
+        for name in sorted(names)
     ]
 
 
-def _keep_members(backup: Connection, known: Decisions) -> list[str]:
-    accounts, lines = set(backup.scalars(select(users.c.name))), []
+def _keep_members(backup: Connection, known: Decisions) -> list[Note]:
+    accounts, notes = set(backup.scalars(select(users.c.name))), []
     for kind in ("study", "materials"):
         for name in sorted(all_names(backup, kind)):
             its_own = (members.c.kind == kind) & (members.c.name == name)
@@ -162,11 +171,14 @@ def _keep_members(backup: Connection, known: Decisions) -> list[str]:
             present = (saved - (known.passwords.keys() - here)) | joined
             if (kind, name) not in known.up_to_date:
                 if kind == "study" and saved:
-                    lines.append(f"{name} has the backup's members: {', '.join(sorted(saved))}.")
+                    notes.append(("Members are as in the backup: {}.", _with_members(name, saved)))
             elif present != saved:
                 backup.execute(delete(members).where(its_own))
-                insert_missing(
-                    backup, members, [{"user_name": u, "kind": kind, "name": name} for u in present]
-                )
-                lines.append(f"Kept: the present members of {name}: {', '.join(sorted(present)) or 'none'}.")
-    return lines
+                rows = [{"user_name": user, "kind": kind, "name": name} for user in present]
+                insert_missing(backup, members, rows)
+                notes.append(("Kept: the present members of {}.", _with_members(name, present)))
+    return notes
+
+
+def _with_members(name: str, accounts: set[str]) -> str:
+    return f"{name} ({', '.join(sorted(accounts)) or 'none'})"

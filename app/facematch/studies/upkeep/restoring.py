@@ -24,6 +24,7 @@ from facematch.studies.upkeep.backups import back_up, has_data, open_file
 from facematch.studies.upkeep.checking import find_damage
 from facematch.studies.upkeep.decisions import (
     Decisions,
+    as_lines,
     keep_access,
     keep_log,
     keep_withdrawals,
@@ -66,7 +67,7 @@ def restore(
         changes += keep_withdrawals(source, known) + ([] if as_saved else keep_access(source, known))
         source.execute(delete(logins))
         unchecked = [] if has_checksum else [_UNCHECKED.format(name=backup.name)]
-        lines = [*_summary(source, erased_again, len(erased)), *unchecked, *changes]
+        lines = [*_summary(source, erased_again, len(erased)), *unchecked, *as_lines(changes)]
         lines += _set_aside(database, damage)
         if given - in_ledger:
             erasure.add_to_ledger(database, given - in_ledger)
