@@ -6,7 +6,7 @@ import time
 
 import psutil
 
-MAX_BYTES = 700_000_000  # With the server's own, this fits in the 1 GB that the manual asks for.
+MAX_BYTES = 700_000_000  # With the server's own, this fits in the memory that the manual asks for.
 MAX_SECONDS = 15 * 60
 LIMITS = f"{MAX_BYTES // 10**6} MB of memory or {MAX_SECONDS // 60} minutes"
 _CHECK_EVERY_SECONDS = 0.005

@@ -1,5 +1,6 @@
 """Large studies, made by copying a few people's rows, and a way into their console."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -32,7 +33,8 @@ def multiply(database: Database, copies: int) -> str:
             changed = {name: f"{name} + :shift" for name in ids}
             changed |= {name: f"{name} || '-' || :shift" for name in ("code", "token", "recruiter_id")}
             values = ", ".join(changed.get(column.name, column.name) for column in table.c)
-            copy = f"INSERT INTO {table.name} SELECT {values} FROM {table.name} WHERE {ids[0]} <= {people}"
+            into = f"{table.name} ({', '.join(table.c.keys())})"
+            copy = f"INSERT INTO {into} SELECT {values} FROM {table.name} WHERE {ids[0]} <= {people}"
             run(copy, [{"shift": n * people} for n in range(1, copies)])
         code = str(run("SELECT code FROM participants ORDER BY id").scalar())
     with database.engine.connect() as connection:  # Or the server's next save would do this work.
@@ -42,7 +44,7 @@ def multiply(database: Database, copies: int) -> str:
 
 def sign_in(server: Server, database: Database) -> str:
     """The cookie of a first user, who becomes a member of every study."""
-    add_user(database, "experimenter", None)
+    add_user(database, "experimenter", secrets.token_hex())
     with server.connect() as connection:
         connection.request("GET", one_time_link(database, "experimenter"))
         return connection.getresponse().headers["Set-Cookie"].partition(";")[0]

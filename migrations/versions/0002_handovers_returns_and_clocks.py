@@ -1,6 +1,6 @@
 """Record changes of browser, returned submissions, display times and who saved each version.
 
-Also remove the demo's account, since the demo now has a database of its own.
+Also remove the demo's account, which may have been given real studies. The demo makes it anew.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The demo keeps to a folder of its own."""
+"""The demo keeps away from real data."""
 
 import csv
 import re
@@ -6,10 +6,14 @@ import shlex
 
 import pytest
 
-from facematch.studies.access.accounts import list_users
+from facematch.studies.access.accounts import add_user
+from facematch.studies.access.membership import list_members
+from facematch.studies.demo import demo_console_link, has_real_data
+from facematch.studies.study import get_study
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 from tests.conftest import DATABASES
+from tests.support.console import Experimenter
 from tests.support.http import Bot, prolific_link
 from tests.support.server import Server
 from tests.support.upkeep import another_lab, everything
@@ -54,20 +58,37 @@ def test_the_demo_leaves_real_data_alone_and_exports_as_it_says(request, visit, 
         assert (everything(lab), ledger.exists()) == (before, False)
 
 
-def test_real_studies_that_come_later_are_kept_apart_from_the_demo(lab):
+def test_the_demo_uses_a_folder_until_it_holds_something_real_and_its_user_never_sees_that(lab):
     demo_folder = lab.folder / "demo"
     lab.run("init", "--demo")
-    assert (listed(lab), list_users(lab.database)) == ([], [])
+    demo_console_link(lab.database)
+    assert (listed(lab), demo_folder.exists()) == (DEMOS, False)
+
     lab.short_study(name="real-study")
-    lab.short_study(name="demo-long")
+    lab.edit(get_study(lab.database, "demo-long"), title="My own")
+    assert list_members(lab.database, "study", "real-study") == []
+    assert "a folder of its own" in lab.run("init", "--demo").stderr
     lab.run("init", "--demo", "--data", demo_folder)
 
-    assert (listed(lab), listed(lab, "--data", demo_folder)) == (["demo-long", "real-study"], DEMOS)
+    assert (listed(lab), listed(lab, "--data", demo_folder)) == ([*DEMOS, "real-study"], DEMOS)
     assert not (demo_folder / "demo").exists()
-    assert 'title = "A test"' in lab.run("study", "show", "demo-long").stdout  # The user's own comes first.
+    assert 'title = "My own"' in lab.run("study", "show", "demo-long").stdout  # The user's own comes first.
     assert "no study called 'neither'" in lab.run("study", "show", "neither", fails=True).stderr
 
 
+def test_what_was_tried_out_in_the_demos_console_is_there_the_next_time(any_lab, any_client):
+    any_lab.run("init", "--demo")
+    demo = Experimenter(any_client, any_lab, "demo")
+    demo.post(
+        "/wording", scale="pi20", wording="\n".join(f"{n}. Made-up statement {n}." for n in range(1, 21))
+    )
+    demo.post("/new-study", preset="pi20", name="practice", recruiter="open", **{"materials-pi20": "pi20"})
+    assert ("practice" in listed(any_lab), has_real_data(any_lab.database)) == (True, False)
+    add_user(any_lab.database, "ada", "a long enough password")
+    assert has_real_data(any_lab.database)
+
+
 def test_the_demo_does_not_take_over_a_folder_that_only_has_its_name(sqlite_lab):
+    sqlite_lab.short_study()
     sqlite_lab.run("init", "--data", sqlite_lab.folder / "demo")
     assert "holds other files" in sqlite_lab.run("init", "--demo", fails=True).stderr

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from facematch.cli.common import Command, chosen_folder, open_folder
+from facematch.cli.common import Command, chosen_folder, note, open_folder
 from facematch.errors import UserError
 
 if TYPE_CHECKING:
@@ -22,17 +22,28 @@ port_option = click.option(
 
 
 @click.command(cls=Command)
-@click.option("--demo", is_flag=True, help="Set up the demo instead, in its own folder, without serving it.")
+@click.option("--demo", is_flag=True, help="Add the demo studies, apart from any real data.")
 def init(demo: bool) -> None:
     """Create or upgrade the database."""
-    from facematch.store.folders import make_demo_folder
     from facematch.studies.demo import install_demo
 
-    database = open_folder(make_demo_folder(chosen_folder()) if demo else chosen_folder())
+    database = _open_demo() if demo else open_folder(chosen_folder())
     click.echo(f"The database is ready: {database.folder if database.is_sqlite else database.engine.url}")
     if demo:
         click.echo(f"Demo studies: {', '.join(study.name for study in install_demo(database))}")
-        click.echo(f"To serve them: facematch demo {_data_option(database)}")
+
+
+def _open_demo() -> "Database":
+    """Open the user's database or, once that holds anything real, one of the demo's own."""
+    from facematch.store.folders import find_demo_folder, make_demo_folder
+    from facematch.studies.demo import has_real_data
+
+    folder = chosen_folder()
+    if not find_demo_folder(folder) and not has_real_data(database := open_folder(folder)):
+        return database
+    if (own := make_demo_folder(folder)) != folder:
+        note([f"To keep it apart from your real data, the demo has a folder of its own: {own}"])
+    return open_folder(own)
 
 
 @click.command(cls=Command)
@@ -60,13 +71,13 @@ def serve(host: str, port: int, workers: int) -> None:
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def demo(port: int, no_browser: bool) -> None:
     """Set up the demo studies and serve them on this computer, apart from any real data."""
-    from facematch.store.folders import make_demo_folder
     from facematch.studies.demo import demo_console_link, install_demo, simulate_demo
+    from facematch.web.config import WebConfig
     from facematch.web.server import listen
 
     listener = listen("127.0.0.1", port)
-    address = _address(listener)
-    database = open_folder(make_demo_folder(chosen_folder()))
+    database = _open_demo()
+    address = WebConfig.from_environment(database.folder).public_url or _address(listener)
     studies = install_demo(database)
     simulate_demo(database)
     ids = "&".join(f"{name}={secrets.token_hex(12)}" for name in studies[0].recruiter.params)
@@ -74,13 +85,13 @@ def demo(port: int, no_browser: bool) -> None:
     for study in studies:
         click.echo(f"  {study.name:<14} {address}/s/{study.name}")
     click.echo(f"\n  As from Prolific: {address}/s/{studies[0].name}?{ids}")
-    console = address + demo_console_link(database, studies)
+    console = address + demo_console_link(database)
     click.echo(f"  Console (works once): {console}")
     click.echo(f"  To export: facematch export {studies[0].name} --out results {_data_option(database)}")
     click.echo("\nCtrl+C stops it.")
     if not no_browser:
         click.launch(console)
-    _run(database, listener, 1)
+    _run(database, listener, 1, demo=True)
 
 
 def _data_option(database: "Database") -> str:
@@ -93,12 +104,12 @@ def _address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _run(database: "Database", listener: socket.socket, workers: int) -> None:
+def _run(database: "Database", listener: socket.socket, workers: int, demo: bool = False) -> None:
     from facematch.web import server
     from facematch.web.app import create_app
     from facematch.web.config import WebConfig
 
-    config = WebConfig.from_environment(database.folder)
+    config = WebConfig.from_environment(database.folder, demo)
 
     def start_worker() -> "Flask":
         database.stay_connected()

@@ -1,16 +1,19 @@
 """The demo studies, on the AT&T faces."""
 
+from sqlalchemy import select
+
 from facematch.builder.demo_expert_sets import demo_lineups, demo_proficiency, demo_rated, demo_recognition
 from facematch.builder.demo_sets import demo_aq50, demo_matching, demo_memory, demo_pi20
 from facematch.materials.orl import demo_pairs
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
+from facematch.store.schema import audit_log, users
 from facematch.studies.access.accounts import DEMO_USER, add_user, list_users, one_time_link
-from facematch.studies.access.membership import add_member, all_names, names_of
+from facematch.studies.access.membership import all_names, grant_everything
 from facematch.studies.design.editing import save_study, set_open
-from facematch.studies.library import import_materials
+from facematch.studies.library import import_materials, list_materials
 from facematch.studies.review.overview import count_sittings
-from facematch.studies.study import Study, get_study
+from facematch.studies.study import Study, all_studies, get_study
 from facematch.studies.taking.simulation import simulate
 
 _FOLDER = SHIPPED / "stimuli" / "demo"
@@ -28,16 +31,25 @@ _MATERIALS = {
 _SIMULATED = 40
 
 
-def demo_console_link(database: Database, demos: list[Study]) -> str:
-    """The demo's user has no password, so this one-time path is the only way in."""
+def has_real_data(database: Database) -> bool:
+    """Tell whether there is an account, or a study or materials that neither the demo nor its user made."""
+    making = (audit_log.c.action == "saved version 1") | audit_log.c.action.startswith("imported ")
+    with database.read() as connection:
+        if connection.scalar(select(users.c.name).where(users.c.password_hash.is_not(None)).limit(1)):
+            return True
+        by_demo = select(audit_log.c.kind, audit_log.c.name).where(audit_log.c.actor == DEMO_USER, making)
+        tried_out = {(kind, name) for kind, name in connection.execute(by_demo)}
+        real = {("study", study.name) for study in all_studies(database, connection) if not study.is_demo}
+    real |= {("materials", each.name) for each in list_materials(database) if each.materials.status != "demo"}
+    return bool(real - tried_out)
+
+
+def demo_console_link(database: Database) -> str:
+    """Return a one-time path into a database with no real data. The demo's user has no other way in."""
     if DEMO_USER not in list_users(database):
         add_user(database, DEMO_USER, None)
-    with database.read() as connection:
-        studies, sets = (names_of(connection, kind, DEMO_USER) for kind in ("study", "materials"))
-    for name in {study.name for study in demos} - studies:
-        add_member(database, "study", name, DEMO_USER)
-    for name in set(_MATERIALS) - sets:
-        add_member(database, "materials", name, DEMO_USER)
+    with database.write() as connection:
+        grant_everything(connection, DEMO_USER)
     return one_time_link(database, DEMO_USER)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from facematch.errors import UserError
-from facematch.store.folders import is_demo_folder, setting
+from facematch.store.folders import setting
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class WebConfig:
     demo: bool = False
 
     @classmethod
-    def from_environment(cls, folder: Path) -> "WebConfig":
+    def from_environment(cls, folder: Path, demo: bool = False) -> "WebConfig":
         public_url = setting(folder, "FACEMATCH_PUBLIC_URL").strip().rstrip("/")
         address = urlsplit(public_url)
         if public_url and (address.scheme not in ("http", "https") or not address.netloc or address.query):
@@ -23,7 +23,7 @@ class WebConfig:
         proxies = setting(folder, "FACEMATCH_PROXIES") or "0"
         if not proxies.isdecimal():
             raise UserError("FACEMATCH_PROXIES must be the number of proxies in front of the server.")
-        return cls(public_url, int(proxies), is_demo_folder(folder))
+        return cls(public_url, int(proxies), demo)
 
     @property
     def prefix(self) -> str:

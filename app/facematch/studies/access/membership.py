@@ -46,12 +46,11 @@ def list_members(database: Database, kind: Owned, name: str) -> list[str]:
 
 
 def claim(connection: Connection, kind: Owned, name: str) -> None:
-    """Give something new to its maker; from the command line, to the only user, if there is just one."""
+    """Give something new to its maker; from the command line, to the only real account, if any."""
     owner = actor.get()
     if owner is None:
-        everyone = connection.execute(select(users)).all()
-        candidates = [user for user in everyone if user.password_hash] or everyone
-        owner = candidates[0].name if len(candidates) == 1 else None
+        accounts = connection.scalars(select(users.c.name).where(users.c.password_hash.is_not(None))).all()
+        owner = accounts[0] if len(accounts) == 1 else None
     if owner:
         _grant(connection, kind, [name], owner)
 
