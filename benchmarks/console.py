@@ -71,7 +71,7 @@ def answers_arriving(database: Database) -> Iterator[None]:
 def measure(database: Database, folder: str, code: str) -> int:
     command = [str(FACEMATCH), "serve", "--port", "0", "--data", folder]
     with serving(command) as server:
-        link = demo_console_link(database, [get_study(database, STUDY)])
+        link = demo_console_link(database)
         cookie = str(get(server, link)[1]).partition(";")[0]
         assert get(server, "/console/", cookie)[0], "not signed in"
     slowest = 0.0
