@@ -46,7 +46,10 @@ class DisplaySettings(Settings):
         400, ge=100, le=1600, description="Faces' height; less if they would not fit."
     )
     smallest_face_px: int = Field(
-        150, ge=50, le=1600, description="A window that cannot fit a pair this high fails the device check."
+        150,
+        ge=50,
+        le=1600,
+        description="A window that cannot fit each test's faces this high fails the device check.",
     )
     calibrate: bool = Field(False, description="Measure the screen against a bank card.")
     face_height_mm: float = Field(90, ge=20, le=400, description="Faces' height on a calibrated screen.")
