@@ -11,15 +11,19 @@
  * @typedef {{number: number, count: number, first_position: number, most_trials: number, grows: boolean,
  *   instructions: string, screens: Screen[], trials: {screen: number, pause: string}[], form: string | null}} Part
  *   Its trials, or its form's questions, start at the state's position. If it grows, each save may add a trial.
- * @typedef {{exposure_ms?: number | null, frame_ms?: number | null, face_height_px?: number | null,
- *   face_height_mm?: number | null}} Showing
+ * @typedef {{display: Pick<Display, "duration_ms" | "columns" | "lead">,
+ *   control: Pick<Control, "type" | "during" | "revisable">}} Arrangement What of a screen decides its layout.
+ * @typedef {{exposure_ms: number, frame_ms: number, longest_stall_ms: number}} Timing
+ * @typedef {{face_height_px?: number | null, face_height_mm?: number | null}} Size
+ * @typedef {Partial<Timing> & Size & {resizes?: number | null}} Showing
  * @typedef {Showing & {position: number, starts: number, finished: boolean}} Look
- * @typedef {{position: number, rating: number, made_at_ms: number}} Revision
+ * @typedef {Showing & {position: number, rating: number, made_at_ms: number, tab?: number}} Revision
  * @typedef {{tab: number, position: number, part: Part | null, looks: Look[], revisions: Revision[]}} State
  * @typedef {{response: string, rating?: number | null, rt_ms?: number | null}} Choice
  * @typedef {Choice & Showing & {position: number, tab: number, interruptions?: number}} Answer
  * @typedef {{face_height_px: number, face_height_mm: number, smallest_face_px: number, calibrate: boolean,
  *   fullscreen: boolean, devices: string[]}} DisplaySettings
+ * @typedef {DisplaySettings & {layouts: (Arrangement & {shapes: number[]})[]}} DeviceRequirements
  * @typedef {{storage_key: string, code: string, most_unsent: number, show_link: boolean, display: DisplaySettings,
  *   text: {plain: Record<string, string>, html: Record<string, string>}}} Settings
  */

@@ -1,12 +1,10 @@
 // The device check. It runs in the browser, so nothing is stored before consent.
 
 import { find } from "../runner/dom.js";
-
-const PAIR_WIDTH_PER_HEIGHT = 1.58;
-const MARGINS = { width: 32, height: 110 };
+import { Layout } from "../runner/layout.js";
 
 const form = find("#consent-form");
-/** @type {import("../types.js").DisplaySettings} */
+/** @type {import("../types.js").DeviceRequirements} */
 const display = JSON.parse(form.dataset.display ?? "");
 
 function deviceKind() {
@@ -31,9 +29,11 @@ function browserName() {
 }
 
 function check() {
-  const fits = Math.min(innerHeight - MARGINS.height, (innerWidth - MARGINS.width) / PAIR_WIDTH_PER_HEIGHT);
+  const fits = display.layouts.every((each) =>
+    new Layout(each, each.shapes).fitsWindow(display.smallest_face_px),
+  );
   const allowed = display.devices.includes(deviceKind());
-  const suitable = allowed && fits >= display.smallest_face_px;
+  const suitable = allowed && fits;
   find("#consent").hidden = !suitable;
   find("#unsuitable").hidden = suitable;
   find("#wrong-kind").hidden = allowed;

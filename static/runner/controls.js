@@ -1,6 +1,7 @@
-import { element, onSingleClick } from "./dom.js";
+import { element } from "./dom.js";
 import { makeDraggable } from "./dragging.js";
 import { rounded } from "./exposure.js";
+import { isKey, responseTimeMs } from "./input.js";
 import { text } from "./settings.js";
 import { RatingSlider } from "./slider.js";
 
@@ -16,7 +17,7 @@ export const ratedChoice = (rating) => ({
 export class Controls {
   /**
    * @param {Control} control
-   * @param {import("./stage.js").Stage} [stage] Without one, a pick's numbers are plain buttons.
+   * @param {import("./stage.js").Stage} [stage] They join it. Without one, a pick's numbers are plain buttons.
    */
   constructor(control, stage) {
     this.type = control.type;
@@ -39,6 +40,7 @@ export class Controls {
       element("div", { class: "options" }, ...buttons),
       ...(this.slider ? [this.hint] : []),
     );
+    stage?.root.append(this.root);
     if (this.slider) {
       this.root.classList.add("unrated");
       this.slider.onChange = () => {
@@ -61,22 +63,21 @@ export class Controls {
    * @param {(choice: Choice) => void} chosen
    */
   onChoice(signal, chosen) {
-    const shownAt = performance.now();
     this.slider?.input.focus({ preventScroll: true });
     const choose = (/** @type {string} */ value, /** @type {Event} */ event) => {
-      if (event.timeStamp < shownAt) return; // Made during the display, and only delivered now.
       const given =
         this.type === "scale" ? ratedChoice(Number(value)) : { response: value, rating: this.slider?.value };
       if (this.slider?.value === null) this.hint.textContent = text("slider_needed");
-      else chosen({ ...given, rt_ms: rounded(event.timeStamp - shownAt, 1) });
+      else chosen({ ...given, rt_ms: rounded(responseTimeMs(event), 1) });
     };
-    for (const { value, button } of this.options) onSingleClick(button, (event) => choose(value, event));
+    for (const { value, button } of this.options)
+      button.addEventListener("click", (event) => choose(value, event));
     if (this.card) makeDraggable(this.card, (side, event) => choose(this.options[side].value, event));
     const onKey = (/** @type {KeyboardEvent} */ event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey || event.timeStamp < shownAt) return;
-      if (this.slider?.press(event)) return event.preventDefault();
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
       const option = this.options.find(({ key }) => key && isKey(event, key));
       if (option && !event.repeat) choose(option.value, event);
+      else if (!option && this.slider?.press(event)) event.preventDefault();
     };
     addEventListener("keydown", onKey, { signal });
   }
@@ -110,15 +111,4 @@ function makeOption(control, value, index) {
   if (control.type === "sort")
     return option(["ArrowLeft", "ArrowRight"][index], label, element("kbd", {}, "←→"[index]));
   return option(text(`key_${value}`), label, element("kbd", {}, text(`key_${value}`)));
-}
-
-/**
- * By the letter typed or, on a layout without Latin letters or plain digits, by the key's place.
- * @param {KeyboardEvent} event
- * @param {string} key
- */
-function isKey(event, key) {
-  const wanted = key.toUpperCase();
-  if (event.key.toUpperCase() === wanted) return true;
-  return !/^[a-z0-9]$/i.test(event.key) && [`Key${wanted}`, `Digit${wanted}`].includes(event.code);
 }

@@ -18,15 +18,3 @@ export function element(tag, attributes = {}, ...children) {
 export function find(selector, within = document) {
   return /** @type {HTMLElement} */ (within.querySelector(selector));
 }
-
-/**
- * The second click of a double click would land on whatever replaced the first one's target.
- * @param {HTMLElement} target
- * @param {(event: MouseEvent) => void} act
- */
-export function onSingleClick(target, act) {
-  const shownAt = performance.now();
-  target.addEventListener("click", (event) => {
-    if (event.detail <= 1 || event.timeStamp - shownAt > 500) act(event);
-  });
-}

@@ -1,6 +1,7 @@
 import { element, find } from "./dom.js";
+import { decimalMark, readNumber } from "./numbers.js";
 import { markup, text } from "./settings.js";
-import { forget, keep, recall } from "./storage.js";
+import { forget, keep, keepInHistory, recall } from "./storage.js";
 import { partTitle, show, showProgress } from "./view.js";
 
 /** @import {Part} from "../types.js" */
@@ -50,13 +51,16 @@ export function askPage(address, part, { index, count, questions }) {
     question.addEventListener("input", () => (find(".complaint", question).textContent = ""));
 
   return new Promise((resolve) => {
-    // The second click of a double click would skip a page of optional questions.
-    next.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       const given = new FormData(form);
-      const responses = new Map(questions.map((question) => [positionOf(question), read(question, given)]));
-      const faulty = questions.filter((question) => complain(question, responses.get(positionOf(question))));
+      const responses = new Map();
+      const faulty = questions.filter((question) => {
+        const { response, complaint = "" } = read(inputOf(question), given);
+        responses.set(positionOf(question), response);
+        find(".complaint", question).textContent = complaint;
+        return complaint;
+      });
       if (!faulty.length) return resolve({ responses, forgetDraft });
       inputOf(faulty[0]).focus({ preventScroll: true });
       faulty[0].scrollIntoView({ block: "center" });
@@ -77,7 +81,7 @@ function keepDraft(form, key) {
   }
   form.addEventListener("input", () => {
     const draft = Object.fromEntries(new FormData(form));
-    if (!keep(key, draft)) history.replaceState({ draft }, "");
+    if (!keep(key, draft)) keepInHistory("draft", draft);
   });
   return () => forget(key);
 }
@@ -86,26 +90,36 @@ function keepDraft(form, key) {
 const inputOf = (question) => /** @type {HTMLInputElement} */ (find("input, textarea", question));
 
 /**
- * @param {HTMLElement} question
+ * Return a question's answer as it is stored, or what is wrong with it.
+ * @param {HTMLInputElement} input
  * @param {FormData} given
+ * @returns {{response?: string, complaint?: string}}
  */
-function read(question, given) {
-  const value = String(given.get(String(positionOf(question))) ?? "");
-  // A number field also takes 1e3 and .5; half an emoji or a null cannot be stored.
-  if (inputOf(question).type === "number" && value) return String(Number(value));
-  return value.replace(/[\0\p{Surrogate}]/gu, "").replace(/^[\s\p{Cc}]+|[\s\p{Cc}]+$/gu, "");
+function read(input, given) {
+  // Half an emoji or a null cannot be stored.
+  const response = String(given.get(input.name) ?? "")
+    .replace(/[\0\p{Surrogate}]/gu, "")
+    .replace(/^[\s\p{Cc}]+|[\s\p{Cc}]+$/gu, "");
+  if (!response) return input.required ? { complaint: text("answer_needed") } : { response };
+  if (input.dataset.number) return readNumeric(response, input.dataset);
+  return input.validity.valid ? { response } : { complaint: text("answer_invalid") };
 }
 
 /**
- * @param {HTMLElement} question
- * @param {string} response
- * @returns {boolean} Whether there was cause to.
+ * @param {string} typed
+ * @param {DOMStringMap} limits
  */
-function complain(question, response = "") {
-  const input = inputOf(question);
-  const oddNumber = input.type === "number" && !/^(-?\d{1,15}(\.\d{1,20})?)?$/.test(response);
-  const missing = input.required && !response && !input.validity.badInput;
-  const faulty = missing || oddNumber || !input.validity.valid;
-  find(".complaint", question).textContent = faulty ? text(missing ? "answer_needed" : "answer_invalid") : "";
-  return faulty;
+function readNumeric(typed, { number, low, high }) {
+  const mark = decimalMark(document.documentElement.lang);
+  const spelt = (/** @type {unknown} */ value) => String(Number(value)).replace(".", mark);
+  const refuse = (/** @type {string} */ key, values = {}) => ({
+    complaint: `${text("answer_invalid")} ${text(key, values)}`,
+  });
+  const [response, other] = readNumber(typed, mark);
+  if (!response) return refuse("number_needed");
+  if (other) return refuse("number_ambiguous", { one: spelt(response), other });
+  if (number === "whole" && response.includes(".")) return refuse("number_whole");
+  if (!(Number(response) < Number(low) || Number(response) > Number(high))) return { response };
+  const key = low && high ? "number_between" : low ? "number_at_least" : "number_at_most";
+  return refuse(key, { low: spelt(low), high: spelt(high) });
 }

@@ -1,4 +1,4 @@
-import { backOff, isRefusal } from "./network.js";
+import { announceReply, backOff, isRefusal } from "./network.js";
 
 const FIRST_BUNDLE = 2;
 const LARGEST_BUNDLE = 64; // The server refuses more.
@@ -93,8 +93,9 @@ export class Images {
     const stalled = new AbortController();
     let timer = setTimeout(() => stalled.abort(), STALL_MS);
     signal.addEventListener("abort", () => stalled.abort(), { signal: stalled.signal });
-    const response = await fetch(`${this.address}/images/${first}/${count}`, { signal: stalled.signal });
-    if (isRefusal(response.status) && (await response.json()).refused) return "refused";
+    const url = `${this.address}/images/${first}/${count}`;
+    const response = await fetch(url, { signal: stalled.signal });
+    if (isRefusal(response.status) && announceReply(url, await response.json()).refused) return "refused";
     if (!response.ok || !response.body) return null;
     let received = 0;
     const watch = new TransformStream({

@@ -4,15 +4,16 @@ import { keep, recall } from "./storage.js";
 /** @import {Look, Showing, State} from "../types.js" */
 
 /**
- * How often the current trial's timed display has started, so that nobody gets a silent second look.
- * It is noted in this browser, and told to the server wherever another browser could not infer it.
+ * Counts how often this browser has started the current trial, so that nobody gets a silent second look.
+ * What another browser may have shown is marked by the server.
  */
 export class Looks {
   /** @type {Look} */
   #look = { position: -1, starts: 0, finished: false };
-  /** @type {Look[]} Known from the server, or put by to ask an earlier trial again. */
-  #others = [];
-  #unaccounted = false;
+  /** @type {Look[]} What the server knows, where this browser's own note may be out of date. */
+  #reported = [];
+  /** Trials before this one were shown here, and come up again only if their answers were lost. */
+  #reached = 0;
   #resuming = true;
 
   /**
@@ -26,12 +27,9 @@ export class Looks {
     /** @type {number} */
     this.tab = state.tab;
     const noted = recall(this.key);
-    this.#look = noted?.look ?? this.#look;
-    if (state.tab > 1 && (noted?.tab !== state.tab - 1 || noted.unaccounted)) {
-      this.#others = state.looks;
-      this.#unaccounted = true;
-    }
-    this.#note(this.#look);
+    this.#reached = noted?.reached ?? 0;
+    if (noted?.tab !== state.tab - 1) this.#reported = state.looks;
+    this.#note(noted?.look ?? this.#look);
     addEventListener("visibilitychange", () => {
       if (document.hidden && this.#look.starts)
         navigator.sendBeacon(`${address}/events`, JSON.stringify(this.#event()));
@@ -41,20 +39,18 @@ export class Looks {
   /**
    * Move to a trial, and say what has been seen of it.
    * @param {number} position
-   * @param {boolean} afterPause A trial that starts by itself may have begun in a browser that told nobody.
    */
-  turnTo(position, afterPause) {
-    const askedAgain = position < this.#look.position;
-    if (askedAgain) this.#others.push(this.#look);
-    const presumed = askedAgain || (this.#unaccounted && !afterPause);
-    const known = [{ position, starts: Number(presumed), finished: false }, this.#look, ...this.#others]
+  turnTo(position) {
+    const last = this.#look;
+    if (last.position !== position)
+      this.#reached = Math.max(this.#reached, last.position + Math.sign(last.starts));
+    const presumed = { position, starts: Number(position < this.#reached), finished: false };
+    const [furthest] = [last, ...this.#reported, presumed]
       .filter((look) => look.position === position)
       .sort((a, b) => Number(b.finished) - Number(a.finished) || b.starts - a.starts);
     // Asked about with no pictures straight after another trial, people would answer for the wrong pair.
-    const look = this.#resuming ? known[0] : { position, starts: known[0].starts, finished: false };
-    this.#unaccounted = false;
+    this.#note(this.#resuming ? furthest : { position, starts: furthest.starts, finished: false });
     this.#resuming = false;
-    this.#note(look);
     return this.#look;
   }
 
@@ -62,11 +58,11 @@ export class Looks {
     return this.#look;
   }
 
-  /** @param {boolean} afterPause */
-  async start(afterPause) {
+  /** @param {boolean} isScored Whether a second look at it counts in a score, so another browser must know. */
+  async start(isScored) {
     const kept = this.#note({ ...this.#look, starts: this.#look.starts + 1 });
     if (!kept) await this.#tell();
-    else if (afterPause || this.#look.starts > 1) this.#tell();
+    else if (isScored || this.#look.starts > 1) this.#tell();
   }
 
   /** Nothing was shown after all. */
@@ -74,20 +70,25 @@ export class Looks {
     this.#note({ ...this.#look, starts: this.#look.starts - 1 });
   }
 
-  /** @param {Showing} showing */
-  finish(showing) {
-    if (!this.#note({ ...this.#look, ...showing, finished: true })) this.#tell();
+  /**
+   * @param {Showing} showing
+   * @param {boolean} finished Whether it ran to its end.
+   */
+  end(showing, finished) {
+    if (!this.#note({ ...this.#look, ...showing, finished })) this.#tell();
   }
 
   /** The trial is answered; if it comes up again, that is a second look. */
   leave() {
-    this.#note({ position: this.#look.position + 1, starts: 0, finished: false });
+    const position = this.#look.position + 1;
+    this.#reached = Math.max(this.#reached, position);
+    this.#note({ position, starts: 0, finished: false });
   }
 
   /** @param {Look} look */
   #note(look) {
     this.#look = look;
-    return keep(this.key, { tab: this.tab, unaccounted: this.#unaccounted, look });
+    return keep(this.key, { tab: this.tab, reached: this.#reached, look });
   }
 
   #event() {

@@ -1,11 +1,13 @@
-import { call } from "./network.js";
+import { call, followReplies, isSittingGone } from "./network.js";
 import { sendLeftovers } from "./outbox.js";
 import { settings } from "./settings.js";
 import { Sitting } from "./sitting.js";
-import { forget, keep } from "./storage.js";
-import { Halted, haltForNewerTab, haltOnError, waitFor } from "./view.js";
+import { forget, keep, keepInHistory, recall } from "./storage.js";
+import { Halted, haltBlank, haltForNewerTab, haltOnError, waitFor } from "./view.js";
 
 const address = location.pathname;
+let ownTab = Infinity;
+let leaving = false;
 
 /** @param {unknown} error */
 function fail(error) {
@@ -24,21 +26,45 @@ function yieldToNewerTabs() {
   });
 }
 
+/** Return an id by which the server can tell that a sitting has moved to another browser. */
+function browserId() {
+  const key = `facematch:browser:${address}`;
+  // A copy of a tab has its history too, and without storage neither would hear of the other.
+  const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const beforeReload = arrival?.type === "reload" ? history.state?.browser : undefined;
+  const id = recall(key) ?? beforeReload ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
+  if (!keep(key, id)) keepInHistory("browser", id);
+  return id;
+}
+
+/** Stop, and load this address again, where the server says why. Only once, lest two servers disagree. */
+function leaveForNotice() {
+  if (leaving) return;
+  leaving = true;
+  if (history.state?.leftForNotice) return haltOnError();
+  haltBlank();
+  keepInHistory("leftForNotice", true);
+  location.reload();
+}
+
 async function main() {
   yieldToNewerTabs();
+  followReplies(address, (reply) => {
+    if (isSittingGone(reply)) leaveForNotice();
+    else if (Number(reply.tab) > ownTab) haltForNewerTab();
+  });
   keep(settings.storage_key, address);
   sendLeftovers(address);
-  const { value: state } = await waitFor(call(`${address}/open`, "tab", {}), "loading");
-  if (!state.refused) await new Sitting(address, state).run();
-  else if (state.refused !== "unknown") throw new Error(`The sitting would not open: ${state.refused}`);
-  for (const note of ["look", "scale", "tab"]) forget(`facematch:${note}:${address}`);
+  const { value: state } = await waitFor(call(`${address}/open`, "tab", { browser: browserId() }), "loading");
+  if (leaving) return;
+  if (state.refused) throw new Error(`The sitting would not open: ${state.refused}`);
+  ownTab = state.tab;
+  keepInHistory("leftForNotice", false);
+  await new Sitting(address, state).run();
+  if (leaving) return;
+  for (const note of ["browser", "look", "scale", "tab"]) forget(`facematch:${note}:${address}`);
   location.replace(`${address}?done`);
 }
 
-// A held Enter or space bar would press each new screen's focused button.
-addEventListener("keydown", (event) => {
-  const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
-  if (event.repeat && !typing && ["Enter", " "].includes(event.key)) event.preventDefault();
-});
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 main().catch(fail);

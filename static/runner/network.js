@@ -2,6 +2,43 @@ const REPLY_TIMEOUT_MS = 10_000;
 const LONGEST_BACKOFF_MS = 4000;
 const TRIES_AGAINST_A_STRANGER = 4;
 
+/** @typedef {{tab?: number, refused?: string}} Reply */
+
+/** @type {{address: string, onReply: (reply: Reply) => void} | undefined} */
+let followed;
+/** @type {Promise<unknown> | undefined} */
+let checkingIn;
+
+/**
+ * Hear every reply about the sitting that this page runs, before whoever asked for it does.
+ * @param {string} address The sitting's path.
+ * @param {(reply: Reply) => void} onReply
+ */
+export function followReplies(address, onReply) {
+  followed = { address, onReply };
+}
+
+/**
+ * @param {string} url
+ * @param {Reply} reply
+ */
+export function announceReply(url, reply) {
+  if (followed && url.startsWith(`${followed.address}/`)) followed.onReply(reply);
+  return reply;
+}
+
+/** Ask for a reply with nothing to save, in case the sitting has been stopped or taken over. */
+export function checkIn() {
+  if (!followed) return undefined;
+  checkingIn ??= call(`${followed.address}/events`, "reported", { kind: "check_in" }).finally(() => {
+    checkingIn = undefined;
+  });
+  return checkingIn;
+}
+
+/** @param {Reply} reply */
+export const isSittingGone = ({ refused }) => refused === "unknown" || refused === "withdrawn";
+
 /**
  * Wait before another try: longer each time, but no longer than the connection is away.
  * @param {number} failures
@@ -40,9 +77,9 @@ export async function call(url, expected, body) {
     const patience = REPLY_TIMEOUT_MS * Math.min(1 + failures / 2, 3);
     const response = await fetch(url, { ...post, signal: AbortSignal.timeout(patience) }).catch(() => null);
     const reply = await response?.json().catch(() => null);
-    if (response?.ok && reply?.[expected] !== undefined) return reply;
+    if (response?.ok && reply?.[expected] !== undefined) return announceReply(url, reply);
     if (response && isRefusal(response.status)) {
-      if (reply?.refused) return reply;
+      if (reply?.refused) return announceReply(url, reply);
       // A proxy or a hotel's portal may refuse everything for a while. That is an outage, and says
       // nothing of this request, so it counts only once the server can be heard.
       if (body) {

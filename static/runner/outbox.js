@@ -1,4 +1,4 @@
-import { call } from "./network.js";
+import { call, checkIn, isSittingGone } from "./network.js";
 import { forget, keep, keysStartingWith, recall } from "./storage.js";
 
 /** @import {Answer, Revision} from "../types.js" */
@@ -20,13 +20,12 @@ export class Outbox {
   #acknowledged = new Map();
   /** @type {Promise<void> | null} */
   #sending = null;
+  #sittingIsGone = false;
 
   /** The trial that the server expects next, as last heard. */
   serverPosition = 0;
   /** @type {number | null} An answer that neither side has, so its trial must be asked again. */
   missing = null;
-  /** @type {(tab: number) => void} */
-  onNewestTab = () => {};
 
   /** @param {string} address The sitting's path. */
   constructor(address) {
@@ -89,7 +88,7 @@ export class Outbox {
 
   async #drain() {
     await null; // Let send() note this run before it can end.
-    for (;;) {
+    while (!this.#sittingIsGone) {
       const [report] = this.#reports;
       const [letter] = [...this.#waiting].sort(([, a], [, b]) => a.answer.position - b.answer.position);
       if (report) await this.#deliver(...report);
@@ -105,24 +104,35 @@ export class Outbox {
    */
   async #save(key, letter) {
     const { position } = letter.answer;
-    const reply = await call(`${this.address}/answers`, "saved", letter.answer);
+    const reply = await this.#post("answers", "saved", letter.answer);
+    if (this.#sittingIsGone) return;
     if (reply.refused === "gap") {
       this.resendFrom(reply.position);
       if (!this.holds(reply.position)) this.missing = reply.position;
-      return;
-    }
-    if (reply.refused) {
-      const reason = reply.detail ?? reply.refused;
-      this.report({ kind: "set_aside", position, reason, answer: JSON.stringify(letter.answer) });
+    } else if (reply.refused) {
+      await checkIn(); // Another device may be the reason, and then this tab must stop where it is.
+      // A test's ratings are submitted together, so if one is stale, all are.
+      const isRefused = (/** @type {Letter} */ other) =>
+        other === letter || (reply.refused === "stale" && other.answer.tab <= letter.answer.tab);
+      for (const [each, other] of this.#waiting) {
+        if (isRefused(other)) this.#setAside(each, other, reply.detail ?? reply.refused);
+      }
       this.serverPosition = reply.position ?? this.serverPosition;
     } else {
       this.#acknowledged.set(position, letter.answer);
       this.serverPosition = Math.max(this.serverPosition, position + 1);
+      this.#remove(key);
     }
-    this.#waiting.delete(key);
-    forget(key);
-    // Another device may be the reason for a refusal, which names no tab.
-    this.onNewestTab(reply.tab ?? (await call(`${this.address}/state`, "tab")).tab);
+  }
+
+  /**
+   * @param {string} key
+   * @param {Letter} letter
+   * @param {string} reason
+   */
+  #setAside(key, { answer }, reason) {
+    this.report({ kind: "set_aside", position: answer.position, reason, answer: JSON.stringify(answer) });
+    this.#remove(key);
   }
 
   /**
@@ -130,13 +140,33 @@ export class Outbox {
    * @param {Report} report
    */
   async #deliver(key, { event }) {
-    const reply = await call(`${this.address}/events`, "reported", event);
+    const reply = await this.#post("events", "reported", event);
     this.#reports.delete(key);
-    // A report that is refused too stays in storage for the next visit, and blocks nothing,
-    // unless its sitting is gone, as after an erasure. A day allows for a server on the wrong database.
-    const madeAt = Number(key.split(":").at(-2));
-    const sittingIsGone = reply.refused === "unknown" && Date.now() - madeAt > DAY_MS;
-    if (!reply.refused || sittingIsGone) forget(key);
+    // A report that is refused stays in storage for the next visit, and blocks nothing.
+    if (!reply.refused) forget(key);
+  }
+
+  /**
+   * Call the server. If the sitting is gone or withdrawn, what is unsent stays for a day, in case that is undone.
+   * @param {string} path
+   * @param {string} expected
+   * @param {object} body
+   */
+  async #post(path, expected, body) {
+    const reply = await call(`${this.address}/${path}`, expected, body);
+    const key = `facematch:gone:${this.address}`;
+    const since = recall(key) ?? Date.now();
+    this.#sittingIsGone = isSittingGone(reply);
+    if (!this.#sittingIsGone) forget(key);
+    else if (Date.now() - since < DAY_MS) keep(key, since);
+    else for (const each of [key, ...keysStartingWith(`${PREFIX}${this.address}:`)]) forget(each);
+    return reply;
+  }
+
+  /** @param {string} key */
+  #remove(key) {
+    this.#waiting.delete(key);
+    forget(key);
   }
 
   /** @param {Letter} letter */

@@ -2,35 +2,51 @@
 
 import { Controls, ratedChoice } from "./controls.js";
 import { element } from "./dom.js";
+import { checkIn } from "./network.js";
 import { paragraphs, text } from "./settings.js";
-import { Stage } from "./stage.js";
-import { pause, show, showProgress } from "./view.js";
+import { countResizes, leastSize, Stage } from "./stage.js";
+import { pause, showProgress } from "./view.js";
 import { makeZoomable } from "./zoom.js";
 
-/** @import {Choice, Trial} from "../types.js" */
+/** @import {Choice, Revision, Showing, Trial} from "../types.js" */
 /**
- * @typedef {{ratings: Map<number, number>, scale: number | null,
- *   images: (position: number) => Promise<HTMLImageElement[] | null>,
- *   revise: (position: number, rating: number) => Promise<void>}} Context
+ * @typedef {{revisions: Revision[], images: (position: number) => Promise<HTMLImageElement[] | null>,
+ *   revise: (revision: Showing & {position: number, rating: number}) => Promise<void>}} Context
+ * @typedef {{pages: Trial[], ratings: Map<number, number>, showings: Map<number, Showing>,
+ *   revise: Context["revise"]}} Progress Ratings and showings are by position.
  */
 
 /**
+ * Let the participant rate and revisit the pairs until they submit.
  * @param {Trial[]} pages
  * @param {Context} context
- * @returns {Promise<Map<number, Choice> | null>} The submitted answers; null if the pictures are gone.
+ * @returns {Promise<Map<number, Choice & Showing> | null>} The submitted answers; null if the pictures are gone.
  */
-export async function review(pages, context) {
-  const { ratings } = context;
-  const firstUnrated = () => pages.findIndex(({ position }) => !ratings.has(position));
-  for (let at = Math.max(firstUnrated(), 0); ; ) {
-    const images = await context.images(pages[at].position);
+export async function review(pages, { revisions, images: load, revise }) {
+  /** @type {Progress} */
+  const progress = { pages, ratings: new Map(), showings: new Map(), revise };
+  const { ratings, showings } = progress;
+  for (const { position, rating, face_height_px, face_height_mm, resizes } of revisions) {
+    ratings.set(position, rating);
+    showings.set(position, { face_height_px, face_height_mm, resizes });
+  }
+  const unrated = () => [...pages.keys()].filter((index) => !ratings.has(pages[index].position));
+  let notice = "";
+  for (let at = unrated()[0] ?? 0; ; ) {
+    const images = await load(pages[at].position);
     if (!images) return null;
-    const wanted = await visit(pages, at, images, context);
-    if (wanted < pages.length) at = wanted;
-    else if (firstUnrated() >= 0) at = firstUnrated();
+    const wanted = await visit(progress, at, new Stage(images, pages[at].screen), notice);
+    checkIn();
+    const gaps = wanted < pages.length ? [] : unrated();
+    notice = gaps.length ? text("review_gaps", { pairs: gaps.map((index) => index + 1).join(", ") }) : "";
+    if (wanted < pages.length || gaps.length) at = gaps[0] ?? wanted;
     else if (await confirmed()) break;
   }
-  return new Map(pages.map(({ position }) => [position, ratedChoice(Number(ratings.get(position)))]));
+  const answer = (/** @type {number} */ at) => ({
+    ...showings.get(at),
+    ...ratedChoice(Number(ratings.get(at))),
+  });
+  return new Map(pages.map(({ position }) => [position, answer(position)]));
 }
 
 function confirmed() {
@@ -44,16 +60,16 @@ function confirmed() {
 }
 
 /**
- * @param {Trial[]} pages
+ * Show one pair until the participant leaves it.
+ * @param {Progress} progress
  * @param {number} at
- * @param {HTMLImageElement[]} images
- * @param {Context} context
+ * @param {Stage} stage
+ * @param {string} notice Why they were brought here, if they did not ask to be.
  * @returns {Promise<number>} The page to go to; one past the last asks to submit.
  */
-function visit(pages, at, images, { ratings, scale, revise }) {
+async function visit({ pages, ratings, showings, revise }, at, stage, notice) {
   const { position, screen } = pages[at];
-  const stage = new Stage(images, screen);
-  const controls = new Controls(screen.control);
+  const controls = new Controls(screen.control, stage);
   const numbers = pages.map((_, index) => element("button", {}, String(index + 1)));
   const last = at === pages.length - 1;
   const next = element("button", { id: "next-pair" }, text(last ? "review_finish" : "review_next"));
@@ -70,17 +86,21 @@ function visit(pages, at, images, { ratings, scale, revise }) {
   };
   const navigation = element("nav", { class: "pages", "aria-label": text("progress") }, ...numbers);
   stage.root.classList.add("review");
-  stage.root.append(controls.root, element("div", { class: "tools" }, makeZoomable(stage), navigation, next));
-  const signal = show("response", stage.root);
+  stage.root.append(element("div", { class: "tools" }, makeZoomable(stage), navigation, next));
+  if (notice) stage.root.prepend(element("p", { class: "notice", role: "alert" }, notice));
+  await stage.makeRoom();
+  const signal = stage.present("response");
   mark();
-  stage.fit(scale);
-  addEventListener("resize", () => stage.fit(scale), { signal });
+  const earlier = showings.get(position);
+  const resizedBefore = countResizes() - (earlier?.resizes ?? 0);
+  const showing = () => ({ ...leastSize(earlier, stage.size), resizes: countResizes() - resizedBefore });
+  signal.addEventListener("abort", () => showings.set(position, showing()));
   let saved = Promise.resolve();
   controls.onChoice(signal, ({ rating }) => {
     if (rating === ratings.get(position)) return;
     ratings.set(position, Number(rating));
     mark();
-    saved = revise(position, Number(rating));
+    saved = revise({ position, rating: Number(rating), ...showing() });
   });
   return new Promise((resolve) => {
     for (const [index, button] of [...numbers, next].entries()) {

@@ -1,4 +1,4 @@
-import { pixelsPerMm } from "./calibration.js";
+import { calibrate } from "./calibration.js";
 import { element } from "./dom.js";
 import { askPage, formPages, positionOf } from "./form.js";
 import { Images } from "./images.js";
@@ -9,14 +9,12 @@ import { Pacing } from "./pacing.js";
 import { review } from "./review.js";
 import { settings } from "./settings.js";
 import { isSpent, timedTrial, untimedTrial } from "./trial.js";
-import { clear, haltForNewerTab, showProgress } from "./view.js";
+import { clear, showProgress } from "./view.js";
 
 /** @import {Answer, Part, State, Trial} from "../types.js" */
 
 /** Runs the trials that the server describes, until it says that the sitting has ended. */
 export class Sitting {
-  /** @type {number | null} Pixels to a millimetre, if the study measures the screen. */
-  #scale = null;
   /** @type {Trial | null} */
   #underWay = null;
 
@@ -29,7 +27,6 @@ export class Sitting {
     this.state = state;
     this.tab = state.tab;
     this.outbox = new Outbox(address);
-    this.outbox.onNewestTab = (tab) => this.#yieldTo(tab);
     this.unsentRevisions = this.outbox.revisions;
     this.images = new Images(address);
     this.looks = new Looks(address, state);
@@ -48,7 +45,6 @@ export class Sitting {
       if (state.refused) return;
       this.state = state;
       this.unsentRevisions = [];
-      this.#yieldTo(state.tab);
     }
   }
 
@@ -57,14 +53,17 @@ export class Sitting {
     return call(`${this.address}/state`, "tab");
   }
 
-  /** @param {number} newestTab */
-  #yieldTo(newestTab) {
-    if (newestTab > this.tab) haltForNewerTab();
-  }
-
   /** @param {number} position */
   #isDone(position) {
     return position < this.outbox.serverPosition || this.outbox.holds(position);
+  }
+
+  /**
+   * When a sitting changes browser, the server marks only so many trials as possibly seen.
+   * @param {number} position
+   */
+  #isTooFarAhead(position) {
+    return position >= this.outbox.serverPosition + settings.most_unsent;
   }
 
   /**
@@ -97,7 +96,7 @@ export class Sitting {
     const next = trials.find(({ position }) => !this.#isDone(position));
     if (!next) return;
     this.images.prefetch(next.position, endOf(trials));
-    if (settings.display.calibrate) this.#scale ??= await pixelsPerMm(this.address);
+    await calibrate();
     await (trials[0].screen.control.revisable
       ? this.#runReview(part, trials)
       : this.#runInOrder(part, trials));
@@ -110,7 +109,9 @@ export class Sitting {
   async #runInOrder(part, trials) {
     for (const trial of trials) {
       const { position } = trial;
-      if (this.outbox.missing !== null && this.outbox.missing < position) return this.pacing.requirePause();
+      if (this.#isTooFarAhead(position)) await this.pacing.wait(this.outbox.send(), "saving");
+      const followsGap = this.outbox.missing !== null && this.outbox.missing < position;
+      if (followsGap || this.#isTooFarAhead(position)) return this.pacing.requirePause();
       if (this.#isDone(position)) continue;
       this.#underWay = trial;
       if (part.grows && trial === trials.at(-1)) this.#extend(part, trials, trial);
@@ -147,13 +148,11 @@ export class Sitting {
    */
   async #runTrial(part, { position, screen, rest }) {
     const timed = screen.display.duration_ms > 0;
-    const afterPause = Boolean(rest) || position === part.first_position;
-    const look = this.looks.turnTo(position, afterPause || !timed);
-    const context = { looks: this.looks, scale: this.#scale, afterPause };
+    const look = this.looks.turnTo(position);
     if (timed && isSpent(look)) {
       // A study display ends without an answer, so what follows would start unannounced.
       if (screen.control.type !== "none") this.pacing.waivePause();
-      return timedTrial(screen, [], context);
+      return timedTrial(screen, [], this.looks);
     }
     await this.pacing.introduce(part, { position, rest, begun: look.starts > 0 });
 
@@ -162,7 +161,7 @@ export class Sitting {
     const images = await this.pacing.wait(this.images.ready(position), "loading", bar);
     if (!images) return null;
     await this.pacing.ensureWatching();
-    const outcome = timed ? timedTrial(screen, images, context) : untimedTrial(screen, images, this.#scale);
+    const outcome = (timed ? timedTrial : untimedTrial)(screen, images, this.looks);
     this.images.decode(position + 1);
     return outcome;
   }
@@ -173,14 +172,21 @@ export class Sitting {
    */
   async #runReview(part, trials) {
     const open = trials.filter(({ position }) => !this.#isDone(position));
-    const revisions = [...this.state.revisions, ...this.unsentRevisions];
+    // Later ones win, and an older tab's come first.
+    const revisions = [...this.state.revisions, ...this.unsentRevisions].sort(
+      (a, b) => (a.tab ?? 0) - (b.tab ?? 0),
+    );
     await this.pacing.instruct(part);
     const submitted = await review(open, {
-      ratings: new Map(revisions.map(({ position, rating }) => [position, rating])),
-      scale: this.#scale,
+      revisions,
       images: (position) => this.pacing.wait(this.images.ready(position), "loading"),
-      revise: async (position, rating) => {
-        const kept = this.outbox.report({ kind: "revision", position, rating, made_at_ms: Date.now() });
+      revise: async (revision) => {
+        const kept = this.outbox.report({
+          kind: "revision",
+          ...revision,
+          made_at_ms: Date.now(),
+          tab: this.tab,
+        });
         if (!kept) await this.outbox.send();
       },
     });

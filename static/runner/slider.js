@@ -1,4 +1,5 @@
 import { element } from "./dom.js";
+import { isKey } from "./input.js";
 import { text } from "./settings.js";
 
 /** A rating line with no value and no thumb until it is touched, which a native slider cannot be. */
@@ -48,15 +49,16 @@ export class RatingSlider {
    * @param {KeyboardEvent} event
    * @returns {boolean} Whether the key was the slider's.
    */
-  press({ key, repeat }) {
+  press(event) {
+    const { key } = event;
+    const digit = [..."0123456789"].find((each) => isKey(event, each));
     const middle = Math.floor((this.low + this.high) / 2);
-    if (repeat && this.value === null) return false;
     /** @type {Record<string, number>} */
     const steps = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
     if (key in steps) this.#set(this.value === null ? middle : this.value + steps[key]);
     else if (key === "Home") this.#set(this.low);
-    else if (key === "End" || key === "0") this.#set(this.high);
-    else if (/^[1-9]$/.test(key)) this.#set(Number(key) * 10);
+    else if (key === "End" || digit === "0") this.#set(this.high);
+    else if (digit) this.#set(Number(digit) * 10);
     else return false;
     return true;
   }

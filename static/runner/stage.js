@@ -1,24 +1,57 @@
+import { calibrate, pixelsPerMm } from "./calibration.js";
 import { element } from "./dom.js";
 import { rounded } from "./exposure.js";
-import { settings, text } from "./settings.js";
+import { GAP_SHARE, Layout, PAGE_MARGINS, TAG_PX } from "./layout.js";
+import { paragraphs, settings, text } from "./settings.js";
+import { pause, show } from "./view.js";
 
-const GAP_SHARE = 0.08; // of the pictures' height
+/** @import {Size} from "../types.js" */
+
+let resizes = 0;
+const windowState = () => `${innerWidth} ${innerHeight} ${Boolean(document.fullscreenElement)}`;
+let lastWindowState = windowState();
+
+/** Count the changes so far of the window's size or of full screen. One may fire both events, or be yet to. */
+export function countResizes() {
+  resizes += Number(windowState() !== lastWindowState);
+  lastWindowState = windowState();
+  return resizes;
+}
+addEventListener("resize", countResizes);
+addEventListener("fullscreenchange", countResizes);
+
+/**
+ * Return the lesser of two sizes. Millimetres are unknown if they were at either time.
+ * @param {Size | undefined} before
+ * @param {Size} now
+ * @returns {Size}
+ */
+export function leastSize(before, now) {
+  if (!before?.face_height_px)
+    return { face_height_px: now.face_height_px, face_height_mm: now.face_height_mm };
+  return {
+    face_height_px: Math.min(before.face_height_px, now.face_height_px ?? Infinity),
+    face_height_mm: Math.min(before.face_height_mm ?? 0, now.face_height_mm ?? 0) || null,
+  };
+}
 
 /** One trial's pictures in a single layer, so that they come and go on the same frame. */
 export class Stage {
+  /** @type {Size} The least that the pictures have had. */
+  size = {};
+
   /**
    * @param {HTMLImageElement[]} images
    * @param {import("../types.js").Screen} screen
    */
-  constructor(images, { display, practice }) {
-    /** @type {HTMLImageElement[][]} */
-    this.rows = display.lead ? [images.slice(0, 1)] : [];
-    for (let at = Number(display.lead); at < images.length; at += display.columns)
-      this.rows.push(images.slice(at, at + display.columns));
+  constructor(images, screen) {
+    const { display, practice } = screen;
+    this.images = images;
+    this.layout = new Layout(screen, images.map(shapeOf));
     this.pictures = element(
       "div",
       { class: display.inverted ? "pictures inverted" : "pictures" },
-      ...this.rows.map((row) => element("div", {}, ...row)),
+      ...this.layout.rows.map((row) => element("div", {}, ...row.map((index) => images[index]))),
     );
     /** The rows from which a picture can be picked. */
     this.gallery = [...this.pictures.children].slice(Number(display.lead));
@@ -37,22 +70,67 @@ export class Stage {
     this.root.addEventListener("contextmenu", (event) => event.preventDefault());
   }
 
+  /** Hold the participant until the pictures can be shown large enough, and at a known size. */
+  async makeRoom() {
+    await calibrate();
+    while (!this.layout.fitsWindow(settings.display.smallest_face_px)) {
+      await pause(text("resume_title"), [paragraphs("device_small")]);
+      await calibrate();
+    }
+  }
+
   /**
-   * Give the pictures one height, as near the study's as fits, and each its own shape.
-   * @param {number | null} pixelsPerMm
+   * Put the stage on the page, and keep the pictures fitted to the window.
+   * @param {string} name The screen's.
+   * @returns {AbortSignal} Aborted when something else is shown.
    */
-  fit(pixelsPerMm) {
+  present(name) {
+    const signal = show(name, this.root);
     const { face_height_px, face_height_mm } = settings.display;
-    const wanted = pixelsPerMm ? face_height_mm * pixelsPerMm : face_height_px;
-    const spanned = (/** @type {number[]} */ sizes) => sizes.reduce((sum, size) => sum + GAP_SHARE + size);
-    const widths = this.rows.map((row) =>
-      spanned(row.map((image) => image.naturalWidth / image.naturalHeight)),
-    );
-    const fitsAcross = this.area.clientWidth / Math.max(...widths);
-    const fitsDown = this.area.clientHeight / spanned(this.rows.map(() => 1));
-    const height = Math.floor(Math.min(wanted, fitsAcross, fitsDown));
-    this.faces.style.setProperty("--height", `${height}px`);
-    this.faces.style.setProperty("--gap", `${Math.floor(height * GAP_SHARE)}px`);
-    return { face_height_px: height, face_height_mm: pixelsPerMm ? rounded(height / pixelsPerMm, 1) : null };
+    const wanted = face_height_mm * (pixelsPerMm() ?? 0) || face_height_px;
+    const fit = () => this.#fit(wanted);
+    fit();
+    addEventListener("resize", fit, { signal });
+    visualViewport?.addEventListener("resize", fit, { signal }); // A pinch.
+    return signal;
+  }
+
+  /** Take the pictures away, and leave every button where someone may be aiming. */
+  vacate() {
+    this.root.classList.add("vacated");
+    for (const image of this.images) {
+      const place = element("span", { class: "vacant" });
+      place.style.aspectRatio = String(shapeOf(image));
+      image.replaceWith(place);
+    }
+  }
+
+  /**
+   * Give the pictures one height, and each its own shape.
+   * @param {number} wanted The height, if there is room.
+   */
+  #fit(wanted) {
+    const { layout, root, area } = this;
+    const set = (/** @type {string} */ name, /** @type {number} */ px) =>
+      root.style.setProperty(name, `${px}px`);
+    root.classList.toggle("beside", layout.besidePx > 0);
+    set("--beside", layout.besidePx);
+    set("--widest", (layout.width * innerHeight) / layout.height + layout.besidePx);
+    set("--tag", TAG_PX);
+    // Controls that are taller than the layout allows for make the page scroll, and do not shrink the faces.
+    const needed = Math.ceil(settings.display.smallest_face_px * layout.height + layout.tagsPx);
+    set("--needed", Math.min(needed, innerHeight - PAGE_MARGINS.height));
+    const room = layout.tallestIn(area.clientWidth, area.clientHeight);
+    const height = Math.max(1, Math.floor(Math.min(wanted, room)));
+    set("--height", height);
+    set("--gap", Math.floor(height * GAP_SHARE));
+    const scale = pixelsPerMm();
+    this.size = leastSize(this.size, {
+      face_height_px: height,
+      face_height_mm: scale && rounded(height / scale, 1),
+    });
   }
 }
+
+/** @param {HTMLImageElement} image */
+const shapeOf = (image) => image.naturalWidth / image.naturalHeight;

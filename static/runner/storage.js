@@ -31,6 +31,15 @@ export function forget(key) {
   if (recall(key) !== null) localStorage.removeItem(key);
 }
 
+/**
+ * Keep a value in this tab's history, which outlives a reload even where storage is blocked.
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function keepInHistory(name, value) {
+  history.replaceState({ ...history.state, [name]: value }, "");
+}
+
 /** @param {string} prefix */
 export function keysStartingWith(prefix) {
   try {

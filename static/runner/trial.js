@@ -1,14 +1,15 @@
 import { Controls } from "./controls.js";
 import { element } from "./dom.js";
-import { expose, rounded } from "./exposure.js";
+import { expose } from "./exposure.js";
+import { acceptInputFrom } from "./input.js";
 import { pauseToResume } from "./pacing.js";
-import { Stage } from "./stage.js";
+import { countResizes, leastSize, Stage } from "./stage.js";
 import { show, waitFor } from "./view.js";
 
 /** @import {Looks} from "./looks.js" */
 /** @import {Answer, Choice, Screen} from "../types.js" */
 /** @typedef {Omit<Answer, "position" | "tab">} Outcome */
-/** @typedef {{choice?: Choice, onsetAt?: number}} Viewing Filled in if it could be answered while it showed. */
+/** @typedef {{stage: Stage, choice?: Promise<Choice>}} Viewing It has a choice if its controls showed with it. */
 
 const MOST_STARTS = 2;
 
@@ -16,76 +17,115 @@ const MOST_STARTS = 2;
 export const isSpent = (look) => look.finished || look.starts >= MOST_STARTS;
 
 /**
- * A display that goes by itself, then the response screen, unless it was answered meanwhile.
+ * Run a display that goes by itself, and take its answer, meanwhile or afterwards.
  * @param {Screen} screen
  * @param {HTMLImageElement[]} images
- * @param {{looks: Looks, scale: number | null, afterPause: boolean}} context
+ * @param {Looks} looks
  * @returns {Promise<Outcome>}
  */
-export async function timedTrial(screen, images, { looks, scale, afterPause }) {
+export async function timedTrial(screen, images, looks) {
   /** @type {Viewing | undefined} Of the showing that ran to its end on this page. */
   let viewing;
   while (!isSpent(looks.current)) {
-    const { wasLong } = await waitFor(looks.start(afterPause), "saving");
-    if (wasLong) await pauseToResume();
-    viewing = await showOnce(screen, new Stage(images, screen), looks, scale);
+    viewing = await showOnce(screen, new Stage(images, screen), looks);
     if (!viewing) await pauseToResume();
   }
-  const { position: _, starts, finished, ...showing } = looks.current;
-  const account = { ...showing, interruptions: starts - Number(finished) };
-  if (screen.control.type === "none") return { ...account, response: "" };
-  if (viewing?.choice) return { ...account, ...viewing.choice };
-  const controls = new Controls(screen.control);
-  // Buttons that were there during the display stay where someone may be aiming.
-  const vacated = screen.control.during ? [element("div", { class: "area" })] : [];
-  const signal = show("response", element("div", { class: "trial" }, ...vacated, controls.root));
-  const waited = viewing?.onsetAt ? performance.now() - viewing.onsetAt : 0;
-  const choice = await controls.listen(signal);
-  return { ...account, ...choice, rt_ms: viewing ? rounded(waited + Number(choice.rt_ms), 1) : null };
+  const { position: _, starts, finished, resizes, ...showing } = looks.current;
+  const resizedBefore = countResizes();
+  const choice = await answerAfter(screen, viewing);
+  return {
+    ...showing,
+    ...choice,
+    interruptions: starts - Number(finished),
+    resizes: (resizes ?? 0) + countResizes() - resizedBefore,
+  };
+}
+
+/**
+ * @param {Screen} screen
+ * @param {Viewing} [viewing]
+ * @returns {Promise<Choice>}
+ */
+async function answerAfter({ control }, viewing) {
+  if (control.type === "none") return { response: "" };
+  if (viewing?.choice) {
+    viewing.stage.vacate();
+    document.body.dataset.screen = "response";
+    return viewing.choice;
+  }
+  const controls = new Controls(control);
+  const choice = await controls.listen(show("response", element("div", { class: "trial" }, controls.root)));
+  return viewing ? choice : { ...choice, rt_ms: null };
+}
+
+/**
+ * Count a look at the pictures, once there is room to show them.
+ * @param {Screen} screen
+ * @param {Stage} stage
+ * @param {Looks} looks
+ */
+async function beginLook({ control }, stage, looks) {
+  await stage.makeRoom();
+  const { wasLong } = await waitFor(looks.start(control.type === "none"), "saving");
+  if (!wasLong) return;
+  await pauseToResume();
+  await stage.makeRoom();
 }
 
 /**
  * @param {Screen} screen
  * @param {Stage} stage
  * @param {Looks} looks
- * @param {number | null} scale
  * @returns {Promise<Viewing | undefined>} Nothing if it was cut short.
  */
-async function showOnce({ display, control }, stage, looks, scale) {
-  const controls = control.during ? new Controls(control, stage) : null;
-  if (controls) stage.root.append(controls.root);
-  const signal = show("exposure", stage.root);
-  const size = stage.fit(scale);
+async function showOnce(screen, stage, looks) {
+  const controls = screen.control.during ? new Controls(screen.control, stage) : undefined;
+  await beginLook(screen, stage, looks);
+  const resizedBefore = countResizes();
+  const signal = stage.present("exposure");
   /** @type {Viewing} */
-  const viewing = {};
-  const listen = async () => {
+  const viewing = { stage };
+  // Listening starts ahead of the onset, so that a page which is blocked then misses no answer.
+  const listen = async (/** @type {number} */ onsetAt) => {
     if (signal.aborted) return;
-    document.body.dataset.screen = "viewing";
-    viewing.onsetAt = performance.now();
-    viewing.choice = await controls?.listen(signal);
+    acceptInputFrom(onsetAt);
+    const { dataset } = document.body;
+    setTimeout(() => {
+      if (!signal.aborted && dataset.screen === "exposure") dataset.screen = "viewing";
+    }, onsetAt - performance.now());
+    viewing.choice = controls?.listen(signal);
+    await viewing.choice;
   };
-  const timing = await expose(stage, display, () => looks.withdraw(), controls ? listen : undefined);
-  if (!timing || signal.aborted) return undefined;
-  looks.finish({ ...size, ...timing });
-  return viewing;
+  const layers = { faces: stage.faces, cross: stage.cross, controls: controls?.root };
+  const onUnseen = () => signal.aborted || looks.withdraw();
+  const timing = await expose(layers, screen.display, onUnseen, controls && listen);
+  if (signal.aborted) return undefined;
+  const resizes = (looks.current.resizes ?? 0) + countResizes() - resizedBefore;
+  looks.end({ ...leastSize(looks.current, stage.size), resizes, ...timing }, Boolean(timing));
+  return timing ? viewing : undefined;
 }
 
 /**
- * A display that stays, above its controls, until the answer.
+ * Run a display that stays, with its controls, until the answer.
  * @param {Screen} screen
  * @param {HTMLImageElement[]} images
- * @param {number | null} scale
+ * @param {Looks} looks
  * @returns {Promise<Outcome>}
  */
-export async function untimedTrial(screen, images, scale) {
+export async function untimedTrial(screen, images, looks) {
   const stage = new Stage(images, screen);
   const controls = new Controls(screen.control, stage);
-  stage.root.append(controls.root);
-  const signal = show("fixation", stage.root);
-  let size = stage.fit(scale);
-  addEventListener("resize", () => (size = stage.fit(scale)), { signal });
+  await beginLook(screen, stage, looks);
+  const resizedBefore = countResizes();
+  const signal = stage.present("fixation");
+  const { dataset } = document.body;
+  addEventListener("pagehide", () => dataset.screen === "fixation" && looks.withdraw(), { signal });
   await new Promise((resolve) => setTimeout(resolve, screen.display.fixation_ms));
-  if (!signal.aborted) document.body.dataset.screen = "response";
+  if (!signal.aborted) {
+    dataset.screen = "response";
+    acceptInputFrom(performance.now());
+  }
   const choice = await controls.listen(signal);
-  return { ...size, ...choice };
+  const resizes = countResizes() - resizedBefore;
+  return { ...stage.size, ...choice, resizes, interruptions: looks.current.starts - 1 };
 }

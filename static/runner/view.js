@@ -1,10 +1,13 @@
 // The one thing on the page at a time.
 
-import { element, find, onSingleClick } from "./dom.js";
+import { element, find } from "./dom.js";
+import { acceptInputFrom } from "./input.js";
+import { checkIn } from "./network.js";
 import { paragraphs, settings, text } from "./settings.js";
 
 const NOTICEABLE_MS = 600;
 const WORRYING_MS = 6000;
+const SCREENS_WITHOUT_INPUT = ["blank", "fixation", "exposure"];
 
 let current = new AbortController();
 let halted = false;
@@ -23,6 +26,7 @@ export function show(name, content) {
   document.body.dataset.screen = name;
   find("#main").replaceChildren(content);
   scrollTo(0, 0);
+  acceptInputFrom(SCREENS_WITHOUT_INPUT.includes(name) ? Infinity : performance.now());
   return current.signal;
 }
 
@@ -38,8 +42,9 @@ export function pause(title, content, label = text("continue")) {
   show("pause", titledCard(title, ...content, actions));
   button.focus({ preventScroll: true });
   return new Promise((resolve) =>
-    onSingleClick(button, async () => {
+    button.addEventListener("click", async () => {
       clear();
+      checkIn();
       if (settings.display.fullscreen && !document.fullscreenElement) await fullScreen();
       resolve(undefined);
     }),
@@ -82,6 +87,13 @@ export async function waitFor(work, key, bar = element("progress")) {
 
 export const haltForNewerTab = () => halt("other_tab", text("continue_here"));
 export const haltOnError = () => halt("busy", text("try_again"));
+
+/** Stop for good, on an empty page. */
+export function haltBlank() {
+  halted = false;
+  clear();
+  halted = true;
+}
 
 /**
  * Stop for good, with a button that starts afresh from what is stored.

@@ -7,7 +7,7 @@ import { text } from "./settings.js";
  * @returns {HTMLElement} The control that enlarges them.
  */
 export function makeZoomable(stage) {
-  const windows = stage.rows.flat().map((image, index) => {
+  const windows = stage.images.map((image, index) => {
     const label = text("zoom_window", { number: index + 1 });
     const frame = element("div", { class: "window", tabindex: "0", role: "region", "aria-label": label });
     frame.style.aspectRatio = `${image.naturalWidth} / ${image.naturalHeight}`;

@@ -106,10 +106,10 @@ def test_a_half_filled_questionnaire_survives_a_reload_and_is_finished_by_keyboa
 def test_own_questions_fit_a_phone_and_refuse_a_number_out_of_range(site, enter):
     study = site.lab.open_study([{"test": "questions", "settings": {"questions": OWN_QUESTIONS}}])
     visitor = enter(study, bypass_csp=True, **PHONE).fill_in("Left", "-1", "25", " <b>fine</b> ", stays=True)
-    visitor.sees("Please check this answer.")
+    visitor.sees("Please check this answer. It must be from 0 to 24.")
     assert visitor.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert serious_violations(visitor.page) == []
-    visitor.page.fill("[type=number]", ".5")
+    visitor.page.fill("[data-number]", ".5")
     visitor.page.tap("#next")
     visitor.sees("DONE1234")
     assert answers(site, study) == ["Left", "-1", "0.5", "<b>fine</b>"]

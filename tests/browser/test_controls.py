@@ -74,6 +74,18 @@ def test_a_keyboard_alone_finishes_and_rates_1_50_and_100_in_one_action(site, vi
     assert stored_column(site, study, "response") == ["same", "different", "same", "different"]
 
 
+def test_the_digit_keys_of_a_french_keyboard_rate_without_shift(site, enter):
+    study = site.lab.short_study(3)
+    visitor = enter(study)
+    keyboard = visitor.page.context.new_cdp_session(visitor.page)
+    for key, code in (("&", "Digit1"), ("è", "Digit7"), ("à", "Digit0")):
+        visitor.reach_response()
+        keyboard.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "code": code})
+        visitor.page.keyboard.press("f")
+    visitor.sees(EXITS["finished"])
+    assert stored_column(site, study, "rating") == ["10", "70", "100"]
+
+
 def test_a_held_key_gives_one_answer_and_passes_no_rest(site, enter):
     study = site.lab.short_study(4, settings={**QUICK, "slider": False, "rests": 1})
     visitor = enter(study).reach_response()
@@ -88,21 +100,6 @@ def test_a_held_key_gives_one_answer_and_passes_no_rest(site, enter):
     keyboard.down("Enter")
     keyboard.up("Enter")
     visitor.await_saved().sees("Take a short rest")
-    assert stored_column(site, study, "response") == ["same", "different"]
-
-
-def test_the_second_half_of_a_double_click_answers_nothing(site, enter):
-    study = site.lab.short_study(2, settings={**QUICK, "slider": False})
-    # With the clock stopped, the next screen is new to the second click however slow this machine is.
-    visitor = enter(
-        study, "performance.now = () => 0; Object.defineProperty(Event.prototype, 'timeStamp', { value: 0 })"
-    )
-    visitor.reach_response().page.click("button[value=same]")
-    visitor.await_screen("response")
-    visitor.page.mouse.down(click_count=2)
-    visitor.page.mouse.up(click_count=2)
-    visitor.page.keyboard.press("j")
-    visitor.sees(EXITS["finished"])
     assert stored_column(site, study, "response") == ["same", "different"]
 
 

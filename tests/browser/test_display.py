@@ -2,6 +2,7 @@
 
 import base64
 import io
+import time
 from dataclasses import replace
 from itertools import groupby
 
@@ -9,7 +10,7 @@ import pytest
 from PIL import Image
 
 from facematch.materials.loaded import Loaded
-from tests.support.browser import ENDLESS, PHONE, PHONE_SIDEWAYS, stored_column
+from tests.support.browser import ENDLESS, PHONE, PHONE_SIDEWAYS, TRUE_CLOCKS, stored_column
 from tests.support.lab import EXITS, pairs
 
 # Plays one exposure on a screen of each rate in turn, by stepping the real animation frame by frame.
@@ -92,6 +93,58 @@ def test_1600_ms_is_within_a_frame_from_30_to_240_hz_as_the_rate_changes(site, v
         assert result["frames"] * frame_ms == pytest.approx(1600, abs=frame_ms), result
         assert result["exposure_ms"] == pytest.approx(result["frames"] * frame_ms, abs=1), result
         assert result["frame_ms"] == pytest.approx(frame_ms, rel=0.01), result
+
+
+def test_a_blocked_page_records_its_longest_stall(site, visit):
+    study = site.lab.short_study(2, settings={"fixation_ms": 100, "exposure_ms": 1200})
+    visitor = visit().open(site.link(study), TRUE_CLOCKS).agree().proceed().await_faces()
+    visitor.block_thread(1500).answer()
+    blocked, idle = map(float, stored_column(site, study, "longest_stall_ms"))
+    assert 1480 <= blocked < 2500
+    assert idle < 700
+
+
+def test_an_answer_given_while_the_page_is_blocked_is_timed_from_the_faces_onset(site, visit):
+    settings = {"fixation_ms": 1000, "passes_ms": [30_000]}
+    study = site.lab.open_study(["rated-pairs"], materials=pairs(2, 0), settings=settings)
+    visitor = visit().open(site.link(study), TRUE_CLOCKS).agree().proceed()
+    page = visitor.page
+    keyboard = page.context.new_cdp_session(page)
+    started = "() => document.getAnimations().length === 3 && !document.getAnimations()[0].pending"
+    page.wait_for_function(started)
+    cross_at = page.evaluate("performance.timeOrigin + document.getAnimations()[0].startTime") / 1000
+    visitor.block_thread(2500)
+    time.sleep(max(0, cross_at + 1.6 - time.time()))
+    press = {"type": "keyDown", "key": "5", "code": "Digit5", "timestamp": cross_at + 1.6}
+    with page.expect_response("**/answers"):
+        keyboard.send("Input.dispatchKeyEvent", press)
+
+    [row] = site.lab.export(study)["trials"]
+    assert float(row["rt_ms"]) == pytest.approx(600, abs=30)
+    assert float(row["exposure_ms"]) >= 1480, "the faces stayed until the page was free"
+    assert float(row["longest_stall_ms"]) >= 2480
+
+
+def test_a_high_contrast_theme_changes_no_pixel_of_a_trial(site, visit):
+    study = site.lab.short_study(1, settings={"fixation_ms": 10_000, "exposure_ms": 10_000})
+    visitor = visit(site.link(study)).agree().proceed()
+    page = visitor.page
+
+    def compare():
+        pictures = []
+        for colours in ("none", "active"):
+            page.emulate_media(forced_colors=colours, color_scheme="dark")
+            pictures.append(page.screenshot())
+        assert pictures[0] == pictures[1]
+
+    page.wait_for_function("() => document.getAnimations().length === 2")
+    for ms in (0, 15_000):
+        page.evaluate(
+            "(ms) => document.getAnimations().forEach((a) => { a.pause(); a.currentTime = ms; })", ms
+        )
+        compare()
+    visitor.sit_out_display().rate(0.7)
+    compare()
 
 
 def test_no_display_starts_before_its_pictures_are_decoded(site, enter):

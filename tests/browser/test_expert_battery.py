@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from facematch.studies.demo import install_demo
+from facematch.studies.taking.recording import MOST_UNSENT
 from tests.support.accessibility import serious_violations
-from tests.support.browser import IMPATIENT, NO_STORAGE, PHONE, click_away
+from tests.support.browser import IMPATIENT, NO_STORAGE, PHONE, rate_pairs, stored_column
 from tests.support.designs import entry
+from tests.support.lab import pairs
 
 ANY_OPTION = ":is(.options, .picks) button"
 
@@ -25,12 +27,6 @@ def drag(page, pixels):
     page.mouse.down()
     page.mouse.move(x + pixels, y, steps=3)
     page.mouse.up()
-
-
-def rate_all(page, count, rating="2"):
-    for _ in range(count):
-        page.click(f".options [value='{rating}']")
-        click_away(page, "#next-pair")
 
 
 @pytest.mark.parametrize("device", [{}, PHONE], ids=["laptop", "phone"])
@@ -59,7 +55,7 @@ def test_demo_experts_shows_each_way_of_answering(site, enter, device):
     visitor.reach_response()
     page.fill("#zoom", "2")
     look(page, "proficiency")
-    rate_all(page, 20)
+    rate_pairs(page, 20)
     visitor.proceed().fill_in("12").sees("DEMODONE")
 
     export = site.lab.export("demo-experts")
@@ -127,7 +123,7 @@ def test_every_revision_is_kept_and_the_last_one_counts_across_devices(site, ent
     if not scripts:
         first.block("/events")
     first.page.click(".options [value='-5']")
-    rate_all(first.page, 2, "4")
+    rate_pairs(first.page, 2, "4")
     if not scripts:
         first.page.reload()
         first.reach_response().unblock().await_saved()
@@ -138,7 +134,9 @@ def test_every_revision_is_kept_and_the_last_one_counts_across_devices(site, ent
     page.click("[aria-label='Pair 20, not answered']")
     page.get_by_role("button", name="Finish").click()
     expect(page.locator(".pages [aria-current]")).to_have_text("3")
-    rate_all(page, 18, "0")
+    expect(page.get_by_role("alert")).to_contain_text("Still open: 3, 4, 5,")
+    look(page, "gaps")
+    rate_pairs(page, 18, "0")
     page.click("#go-back")
     page.click("[aria-label='Pair 1, answered']")
     expect(page.locator("[aria-pressed=true]")).to_have_attribute("value", "4")
@@ -153,3 +151,61 @@ def test_every_revision_is_kept_and_the_last_one_counts_across_devices(site, ent
     export = site.lab.export(study)
     assert [row["rating"] for row in export["trials"]] == ["-1", "4", *["0"] * 18, ""]
     assert [row["answer"] for row in export["events"] if row["sitting_position"] == "1"] == ["-5", "4", "-1"]
+
+
+def submit_ratings(visitor):
+    visitor.page.click("[aria-label='Pair 20, answered']")
+    visitor.page.get_by_role("button", name="Finish").click()
+    visitor.page.get_by_role("button", name="Submit").click()
+
+
+@pytest.mark.parametrize("way_back", ["stays online", "reconnects", "reloads"])
+def test_a_tab_left_open_cannot_overrule_ratings_changed_on_another_computer(site, enter, visit, way_back):
+    study = site.lab.open_study([entry(site.lab, "proficiency")])
+    link = site.link(study)
+    old = enter(study, link=link).reach_response()
+    rate_pairs(old.page, 20, "2")
+    old.page.click("#go-back")
+    old.await_saved()
+    if way_back != "stays online":
+        old.block("/(events|answers)")
+        old.page.click("[aria-label='Pair 1, answered']")
+        old.page.click(".options [value='5']")
+        submit_ratings(old)
+        old.sees("Saving your answers")
+
+    new = visit(link).reach_response()
+    rate_pairs(new.page, 2, "-3")
+    new.await_saved()
+    if way_back == "stays online":
+        old.page.click("[aria-label='Pair 1, answered']")
+    elif way_back == "reconnects":
+        old.unblock()
+    else:
+        old.page.reload()
+        old.unblock()
+    if way_back != "reloads":
+        old.sees("Continued elsewhere")
+        old.await_saved().page.get_by_role("link", name="Continue here").click()
+    old.reach_response().await_saved()
+    assert site.lab.export(study)["trials"] == []
+
+    submit_ratings(old)
+    old.fill_in("").sees("DONE1234")
+    assert stored_column(site, study, "rating") == ["-3", "-3", *["2"] * 18, ""]
+
+
+def test_every_pair_of_a_long_review_may_have_been_seen_in_the_other_browser(site, enter, visit):
+    settings = {"revisable": True, "passes_ms": [0]}
+    study = site.lab.open_study(["rated-pairs"], materials=pairs(MOST_UNSENT + 2, 0), settings=settings)
+    link = site.link(study)
+    first = enter(study, link=link).reach_response()
+    rate_pairs(first.page, MOST_UNSENT + 1)
+    first.await_saved()
+    second = visit(link, viewport={"width": 500, "height": 800}).reach_response()
+    rate_pairs(second.page, 1)
+    second.proceed().await_screen("form")
+
+    assert set(stored_column(site, study, "interruptions")) == {""}
+    *earlier, last = map(int, stored_column(site, study, "face_height_px"))
+    assert (set(earlier), last) == ({400}, 296)

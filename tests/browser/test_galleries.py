@@ -17,8 +17,10 @@ def test_a_gallery_is_answered_while_it_shows_or_after_it_has_gone(site, visit):
         target, *gallery = map(picture_number, page.evaluate("window.shown.at(-1)"))
         expected.append(str(gallery.index(target + 1) + 1) if target + 1 in gallery else "absent")
         if number == 3:
+            places = [button.bounding_box() for button in page.locator("button").all()]
             visitor.sit_out_display()
             assert not page.query_selector("img")
+            assert [button.bounding_box() for button in page.locator("button").all()] == places
         if number in (0, 3):
             assert serious_violations(page) == []
             if folder := os.environ.get("SCREENSHOTS"):

@@ -70,13 +70,13 @@ def test_falsely_acknowledged_saves_are_repaired_without_asking_again(site, ente
     assert stored_answers(site, study) == visitor.given
 
 
-def test_an_answer_that_neither_side_has_is_asked_again_and_marked(site, enter):
-    study = site.lab.short_study(3)
-    visitor = enter(study).block("/answers", acknowledge_falsely).answer(1).reach_response().await_saved()
+def test_answers_that_neither_side_has_are_asked_again_and_marked(site, enter):
+    study = site.lab.short_study(5)
+    visitor = enter(study).block("/answers", acknowledge_falsely).answer(3).reach_response().await_saved()
     visitor.unblock().page.reload()
     visitor.answer()
-    assert stored_answers(site, study) == visitor.given[1:]
-    assert stored_column(site, study, "interruptions") == ["1", "1", "0"]
+    assert stored_answers(site, study) == visitor.given[3:]
+    assert stored_column(site, study, "interruptions") == ["1", "1", "1", "1", "0"]
 
 
 def test_a_refused_answer_is_set_aside_and_reported_and_jams_nothing(site, enter):

@@ -2,8 +2,11 @@
 
 import pytest
 
-from tests.support.browser import ENDLESS, NO_STORAGE, stored_answers, stored_column
-from tests.support.lab import EXITS, right_answer
+from facematch.studies.taking.recording import MOST_UNSENT
+from tests.support.browser import ENDLESS, FAST_DISPLAYS, NO_STORAGE, stored_answers, stored_column
+from tests.support.designs import entry
+from tests.support.lab import EXITS, QUICK, right_answer
+from tests.support.running import memory
 
 with_and_without_storage = pytest.mark.parametrize(
     "scripts", [[], [NO_STORAGE]], ids=["storage", "no storage"]
@@ -94,7 +97,7 @@ def test_clearing_the_browser_s_storage_buys_no_silent_look(site, watching):
     visitor.page.add_init_script("localStorage.clear()")
     visitor.page.reload()
     visitor.proceed().sit_out_display()
-    assert finish_with(site, study, visitor)["interruptions"] == "1"
+    assert finish_with(site, study, visitor)["interruptions"] == ""
 
 
 def test_a_reload_between_the_staircase_s_steps_keeps_its_place(site, enter):
@@ -135,8 +138,61 @@ def test_of_two_devices_answers_to_one_trial_the_first_stands_and_the_older_devi
     first.await_saved()
 
     assert stored_answers(site, study) == first.given[:1] + second.given
-    assert stored_column(site, study, "interruptions") == ["0", "1"]
+    assert stored_column(site, study, "interruptions") == ["0", ""]
     assert [event["event"] for event in site.lab.export(study)["events"]] == ["set_aside"]
+
+
+def test_no_pair_answered_offline_is_a_certain_first_look_on_the_next_device(site, enter, visit):
+    study = site.lab.short_study(MOST_UNSENT + 4)
+    link = site.link(study)
+    first = enter(study, link=link).answer(2).await_saved().await_pictures(MOST_UNSENT + 4)
+    first.page.context.set_offline(True)
+    first.answer(MOST_UNSENT).sees("We cannot reach the server")
+    assert len(first.shown) == 2 + MOST_UNSENT
+
+    visit().open(link, FAST_DISPLAYS).answer()
+    assert stored_column(site, study, "interruptions") == ["0"] * 2 + [""] * MOST_UNSENT + ["0"] * 2
+
+
+def test_a_browser_that_has_run_as_far_ahead_as_it_may_goes_on_once_it_has_saved(site, enter):
+    study = site.lab.short_study(MOST_UNSENT + 2)
+    visitor = enter(study).block("/answers").answer(MOST_UNSENT)
+    visitor.sees("We cannot reach the server")
+    visitor.unblock().sees("Paused")
+    visitor.answer()
+    assert stored_answers(site, study) == visitor.given
+    assert set(stored_column(site, study, "interruptions")) == {"0"}
+
+
+def test_a_pair_watched_in_two_browsers_is_no_certain_first_look_in_either(site, enter, visit):
+    study = site.lab.short_study(3)
+    link = site.link(study)
+    first = enter(study, link=link).answer(1).await_saved().reach_response()
+    second = visit(link).reach_response()
+    assert second.shown == first.shown[1:]
+    first.answer(1).sees("Continued elsewhere")
+    assert stored_column(site, study, "interruptions") == ["0", ""]
+
+
+def test_a_face_studied_in_two_browsers_counts_in_the_score_s_interruptions(site, visit):
+    settings = {"fixation_ms": 100, "view_ms": 600_000}
+    study = site.lab.open_study([entry(site.lab, "cfmt", memory(), settings=settings)])
+    first = visit(link := site.link(study)).agree()
+    with first.page.expect_response(lambda reply: '"look"' in (reply.request.post_data or "")):
+        first.proceed()
+    second = visit().open(link, FAST_DISPLAYS).proceed()
+    with second.page.expect_response("**/answers"):
+        second.await_faces().page.evaluate("document.getAnimations().forEach((each) => each.finish())")
+    assert stored_column(site, study, "interruptions") == ["1"]
+
+
+@with_and_without_storage
+def test_a_pair_with_no_time_limit_that_is_seen_again_after_a_reload_says_so(site, enter, scripts):
+    study = site.lab.short_study(3, settings={**QUICK, "exposure_ms": 0})
+    visitor = enter(study, *scripts).answer(1).reach_response()
+    visitor.page.reload()
+    visitor.answer()
+    assert stored_column(site, study, "interruptions") == ["0", "1", "0"]
 
 
 def test_a_second_tab_stops_the_first_which_can_take_the_sitting_back(site, enter):

@@ -33,6 +33,22 @@ Element.prototype.animate = function (...given) {
   return Object.assign(animate.apply(this, given), { playbackRate: 100 });
 };
 """
+# A person takes over half a second between presses, and the page takes quicker ones for accidents. To spare
+# tests the wait, each press moves the page's clocks on, unless the test asks for TRUE_CLOCKS.
+UNHURRIED = """
+{
+  let skipped = 0;
+  const skip = (event) => event.repeat || window.trueClocks || (skipped += 501);
+  for (const type of ["keydown", "pointerdown"]) addEventListener(type, skip, true);
+  const now = performance.now.bind(performance);
+  performance.now = () => now() + skipped;
+  for (const [{ prototype }, name] of [[Event, "timeStamp"], [Animation, "startTime"]]) {
+    const { get, set } = Object.getOwnPropertyDescriptor(prototype, name);
+    Object.defineProperty(prototype, name, { set, get() { return get.call(this) + skipped; } });
+  }
+}
+"""
+TRUE_CLOCKS = "window.trueClocks = true;"
 NO_STORAGE = """
 Object.defineProperty(window, "localStorage", {
   get() { throw new DOMException("Blocked", "SecurityError"); },
@@ -62,7 +78,7 @@ class Visitor:
         self.errors = []
         self.left_for = []
         self.given = []
-        page.add_init_script(WATCH_STAGE)
+        page.add_init_script(WATCH_STAGE + UNHURRIED)
         page.on("pageerror", lambda error: self.errors.append(error))
         page.context.route(ELSEWHERE, self._intercept)
 
@@ -111,6 +127,12 @@ class Visitor:
         """Jump to the end of a display, so that a test can make it too long to end by itself."""
         self.await_faces().page.evaluate("document.getAnimations().forEach((each) => each.finish())")
         self.await_screen("response")
+        return self
+
+    def block_thread(self, ms, after_ms=0):
+        """Keep the page's main thread busy, without waiting for it."""
+        busy = "() => { for (const end = Date.now() + ms; Date.now() < end; ); }"
+        self.page.evaluate(f"([ms, after]) => void setTimeout({busy}, after)", [ms, after_ms])
         return self
 
     def set_hidden(self, hidden):
@@ -189,6 +211,13 @@ class Visitor:
 
     def sees(self, words):
         expect(self.page.get_by_text(words).first).to_be_visible()
+
+
+def rate_pairs(page, count, rating="2"):
+    """Rate the pairs of a revisable test, from the one that is showing."""
+    for _ in range(count):
+        page.click(f".options [value='{rating}']")
+        click_away(page, "#next-pair")
 
 
 def stored_answers(site, study):

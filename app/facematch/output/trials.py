@@ -43,7 +43,7 @@ _STORED = [
         "exposure_ms",
         "number",
         "ms",
-        "The browser's account: the whole frames it scheduled. Blank if cut short.",
+        "The browser's account: the whole frames it scheduled, or until an answer. Blank if cut short.",
     ),
     Column(
         "interruptions",
@@ -56,7 +56,9 @@ _STORED = [
     Column(
         "face_height_px", "integer", "CSS px", "The pictures' height on screen; the least, if it changed."
     ),
-    Column("face_height_mm", "number", "mm", "The pictures' height, where the screen was calibrated."),
+    Column(
+        "face_height_mm", "number", "mm", "The same, where the screen was calibrated and not zoomed since."
+    ),
     Column("saved_at", "time", "UTC", "When the server stored the answer."),
     Column(
         "longest_stall_ms",

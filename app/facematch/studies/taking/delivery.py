@@ -11,13 +11,14 @@ from sqlalchemy import Connection, bindparam, select, update
 from facematch.store.database import Database
 from facematch.store.schema import sittings
 from facematch.studies.library import Setup, load_images, load_setup
-from facematch.studies.taking.events import known_looks, open_revisions
+from facematch.studies.taking.events import is_open_to_revision, known_looks, open_revisions
 from facematch.studies.taking.recording import (
     LAST_POSITION,
     MOST_UNSENT,
     SITTING_WITH_TRIALS,
     Payload,
     RefusedError,
+    lock_trials,
     require_active,
 )
 from facematch.studies.taking.sitting import Ahead, Sitting, load_sitting, look_ahead
@@ -51,7 +52,11 @@ def open_tab(database: Database, token: str, browser: str) -> State:
         changes = {"sitting": sitting.id, "tab": tab, "browser": browser}
         if sitting.tab and not (browser and browser == sitting.browser):
             # The other browser may have run on without a connection, or may still be showing a trial.
-            changes |= {"first_tab": tab, "seen_until": min(sitting.planned, sitting.answered + MOST_UNSENT)}
+            at = sitting.answered
+            [trial] = lock_trials(connection, token, at, at)
+            all_open = is_open_to_revision(database, connection, trial, at)
+            seen_until = sitting.planned if all_open else min(sitting.planned, at + MOST_UNSENT)
+            changes |= {"first_tab": tab, "seen_until": seen_until}
         connection.execute(_UPDATE_SITTING, changes)
         return tab
 

@@ -45,8 +45,8 @@ class SetAside(Payload):
     answer: Note
 
 
-class Revision(Payload):
-    """A rating given, or changed, before the test was submitted."""
+class Revision(Showing):
+    """A rating given, or changed, before the test was submitted, and how its pair has shown so far."""
 
     kind: Literal["revision"]
     position: Position
@@ -61,7 +61,14 @@ class BrowserError(Payload):
     message: Note
 
 
-Event = Look | Revision | SetAside | BrowserError
+class CheckIn(Payload):
+    """A call that stores nothing, made to hear whether the sitting was stopped or taken over."""
+
+    kind: Literal["check_in"]
+    position: None = None
+
+
+Event = Look | Revision | SetAside | BrowserError | CheckIn
 event_parser: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
 _ALIKE = (events.c.sitting_id == bindparam("sitting")) & (events.c.kind == bindparam("kind"))
@@ -83,10 +90,12 @@ _UNANSWERED = (
 
 def report(database: Database, token: str, event: Event, now: float) -> int:
     """Store a report, once. Returns the number of the sitting's newest tab."""
-    detail = event.model_dump(exclude={"kind", "position"})
+    detail = event.model_dump(exclude={"kind", "position"}, exclude_none=True)
 
     def store(connection: Connection) -> int:
         [sitting] = lock_trials(connection, token, event.position or 0, event.position or 0)
+        if event.kind == "check_in":
+            return int(sitting.tab)
         alike = {"sitting": sitting.id, "kind": event.kind}
         if connection.scalar(_LATEST_AT, {**alike, "position": event.position}) == detail:
             return int(sitting.tab)
@@ -95,7 +104,7 @@ def report(database: Database, token: str, event: Event, now: float) -> int:
             > MOST_CHARACTERS
         ):
             raise RefusedError("invalid", "this sitting has sent too many reports")
-        if event.kind == "revision" and _is_open_to_revision(database, connection, sitting, event.position):
+        if event.kind == "revision" and is_open_to_revision(database, connection, sitting, event.position):
             note_answer(connection, sitting, now)
         row = {"sitting_id": sitting.id, "kind": event.kind, "position": event.position, "saved_at": now}
         connection.execute(insert(events), {**row, "detail": detail})
@@ -104,7 +113,8 @@ def report(database: Database, token: str, event: Event, now: float) -> int:
     return database.write_together(store)
 
 
-def _is_open_to_revision(database: Database, connection: Connection, trial: AnyRow, position: int) -> bool:
+def is_open_to_revision(database: Database, connection: Connection, trial: AnyRow, position: int) -> bool:
+    """Tell whether a trial, as `lock_trials` gives it, is in a revisable test that is yet to be submitted."""
     if not trial.answered <= position < trial.planned:
         return False
     task = load_setup(database, connection, trial.setup_hash).task

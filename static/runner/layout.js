@@ -1,0 +1,54 @@
+// How a trial's pictures share the window with its controls. The check before consent uses this too.
+
+/** @import {Arrangement} from "../types.js" */
+
+export const GAP_SHARE = 0.08; // of the pictures' height
+export const TAG_PX = 24; // under each row from which a picture is picked by its number
+export const PAGE_MARGINS = { width: 32, height: 110 };
+const CONTROLS_BELOW_PX = 130;
+const PROMPT_BESIDE_PX = 200;
+const SHORT_WINDOW_PX = 480;
+
+/** @param {number[]} sizes */
+const spanned = (sizes) => sizes.reduce((sum, size) => sum + GAP_SHARE + size);
+
+export class Layout {
+  /**
+   * @param {Arrangement} screen
+   * @param {number[]} shapes Each picture's width over its height.
+   */
+  constructor({ display, control }, shapes) {
+    /** @type {number[][]} The pictures in each row, by index. */
+    this.rows = display.lead ? [[0]] : [];
+    for (let at = Number(display.lead); at < shapes.length; at += display.columns)
+      this.rows.push([...shapes.keys()].slice(at, at + display.columns));
+    // Both in heights of a picture.
+    this.width = Math.max(...this.rows.map((row) => spanned(row.map((index) => shapes[index]))));
+    this.height = spanned(this.rows.map(() => 1));
+    this.control = control.during || !display.duration_ms ? control : null;
+    this.tagsPx = this.control?.type === "pick" ? TAG_PX * (this.rows.length - Number(display.lead)) : 0;
+  }
+
+  /** The width that the controls take beside the pictures; 0 where they stand below. */
+  get besidePx() {
+    const lacksHeight = innerWidth > innerHeight && (innerHeight <= SHORT_WINDOW_PX || this.rows.length > 1);
+    if (!this.control || this.control.revisable || !lacksHeight) return 0;
+    return this.control.type === "pick" ? PROMPT_BESIDE_PX : (innerWidth - PAGE_MARGINS.width) / 2;
+  }
+
+  /**
+   * Return the greatest height at which the pictures fit an area.
+   * @param {number} across
+   * @param {number} down
+   */
+  tallestIn(across, down) {
+    return Math.min(across / this.width, (down - this.tagsPx) / this.height);
+  }
+
+  /** @param {number} faceHeightPx */
+  fitsWindow(faceHeightPx) {
+    const below = this.control && !this.control.revisable && !this.besidePx ? CONTROLS_BELOW_PX : 0;
+    const across = innerWidth - PAGE_MARGINS.width - this.besidePx;
+    return this.tallestIn(across, innerHeight - PAGE_MARGINS.height - below) >= faceHeightPx;
+  }
+}
