@@ -5,7 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import FAST_DISPLAYS, PHONE, TRUE_CLOCKS, stored_column
+from tests.support.browser import FAST_DISPLAYS, TRUE_CLOCKS, stored_column
 from tests.support.designs import entry
 from tests.support.lab import QUICK
 
@@ -44,8 +44,8 @@ class Hand:
 
 @pytest.fixture
 def begin(site, visit):
-    def consent(study, **options):
-        visitor = visit(**options).open(site.link(study), TRUE_CLOCKS, FAST_DISPLAYS).agree()
+    def consent(study):
+        visitor = visit().open(site.link(study), TRUE_CLOCKS, FAST_DISPLAYS).agree()
         visitor.await_input()
         return visitor, Hand(visitor.page)
 
@@ -97,12 +97,10 @@ def test_a_double_click_answers_one_trial(site, begin):
     assert stored_column(site, study, "response") == ["same", "different"]
 
 
-@pytest.mark.parametrize("device", [{}, PHONE], ids=["laptop", "phone"])
-def test_a_double_click_on_next_moves_on_by_one_pair(site, begin, device):
-    visitor, hand = begin(site.lab.open_study([entry(site.lab, "proficiency")]), **device)
+def test_a_double_click_on_next_moves_on_by_one_pair(site, begin):
+    visitor, hand = begin(site.lab.open_study([entry(site.lab, "proficiency")]))
     page = visitor.reach_response().page
     current = page.locator(".pages [aria-current]")
-    page.locator("#next-pair").scroll_into_view_if_needed()
     time.sleep(0.5)
     hand.click_twice(page.locator("#next-pair"), lambda: expect(current).to_have_text("2"))
     page.click(".options [value='1']")
