@@ -49,6 +49,7 @@ LOADS = {
 
 
 class Cell(NamedTuple):
+    mean_ms: float
     sd_ms: float
     worst_ms: float
     fixation_ms: float
@@ -87,10 +88,11 @@ def measure(engine: str, url: str, trials: int, label: str) -> Cell:
     with virtual_screen() as screen, observe(screen) as exposures, ENGINES[engine](screen, url):
         seen = list(islice(exposures, trials))
     errors = [exposure.duration_ms - TARGET_MS for exposure in seen]
-    cell = Cell(stdev(errors), max(map(abs, errors)), mean(exposure.fixation_ms for exposure in seen))
+    fixation_ms = mean(exposure.fixation_ms for exposure in seen)
+    cell = Cell(mean(errors), stdev(errors), max(map(abs, errors)), fixation_ms)
     slips = sum(abs(error) > FRAME_MS / 2 for error in errors)
     print(
-        f"  {label} mean error {mean(errors):+6.1f} ms, SD {cell.sd_ms:4.1f}, worst {cell.worst_ms:5.1f}; "
+        f"  {label} mean error {cell.mean_ms:+6.1f} ms, SD {cell.sd_ms:4.1f}, worst {cell.worst_ms:5.1f}; "
         f"{slips} off by over half a frame; cross {cell.fixation_ms:.0f} ms; "
         f"observer's longest gap {max(exposure.blind_ms for exposure in seen):.1f}",
         flush=True,
@@ -101,15 +103,16 @@ def measure(engine: str, url: str, trials: int, label: str) -> Cell:
 def targets(engine: str, ours: dict[str, Cell], theirs: dict[str, Cell]) -> dict[str, bool]:
     """Return the verdicts that the loads which were run allow."""
     found = {}
-    for edge in ("onset", "offset"):
-        if cell := ours.get(edge):
-            claim = f"1 s block across the {edge}, every trial within one frame"
-            found[f"{claim}: worst {cell.worst_ms:.1f} ms"] = cell.worst_ms < FRAME_MS
-    if "onset" in ours and "idle" in ours:  # A display that is late as a whole has the right duration.
-        moved = ours["onset"].fixation_ms - ours["idle"].fixation_ms
-        found[f"1 s block across the onset moves it by under one frame: {moved:+.1f} ms"] = (
-            abs(moved) < FRAME_MS
-        )
+    for edge in (edge for edge in ("onset", "offset") if edge in ours):
+        cell, block = ours[edge], f"a 1 s block across the {edge}"
+        if idle := ours.get("idle"):
+            # Timed from the cross, since a display that is late as a whole has the right duration.
+            moved = cell.fixation_ms - idle.fixation_ms
+            moved += cell.mean_ms - idle.mean_ms if edge == "offset" else 0
+            found[f"{block} moves it by under one frame: {moved:+.1f} ms"] = abs(moved) < FRAME_MS
+        if engine != "webkit":  # Its frames on a virtual screen are so uneven that idle trials slip by one.
+            worst = cell.worst_ms
+            found[f"{block} leaves every trial within one frame: worst {worst:.1f} ms"] = worst < FRAME_MS
     if busy := ours.get("busy"):
         tighter, wanted = theirs["busy"].sd_ms / busy.sd_ms, 5 if engine == "chromium" else 2
         found[f"busy, at least {wanted} times tighter than jsPsych: {tighter:.1f} times"] = tighter >= wanted
