@@ -80,10 +80,12 @@ def test_answers_that_never_vary_give_sentences_and_exposures_are_counted(any_la
     with any_lab.database.write() as connection:
         connection.execute(update(responses).values(response="same", rating=50, exposure_ms=50))
         connection.execute(update(responses).where(responses.c.position == 3).values(exposure_ms=90))
+        connection.execute(update(responses).where(responses.c.position < 2).values(longest_stall_ms=400))
+        connection.execute(update(responses).where(responses.c.position < 3).values(may_be_seen=True))
     found = blocks(any_lab, study)
     assert "Accuracy by bin (ofmt-long): not reported. The values do not vary." in found
     assert table(found, "Internal consistency").rows[0][3] == Missing("The values do not vary.")
-    assert table(found, "Exposures").rows == [["ofmt-long", 50, 7 * 210, 7, 0]]
+    assert table(found, "Exposures").rows == [["ofmt-long", 50, 7 * 210, 7, 14, 21]]
 
 
 def test_the_methods_name_the_real_settings_and_departures(any_lab):

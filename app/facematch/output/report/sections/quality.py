@@ -12,7 +12,7 @@ from facematch.store.schema import responses
 from facematch.tasks.matching.pair_trial import PairTask
 from facematch.tasks.rules.flags import FLAGS
 
-_TOLERANCE_MS = 20
+_TOLERANCE_MS, _STALL_MS = 20, 100
 
 
 def section(data: ReportData) -> Section:
@@ -35,7 +35,14 @@ def section(data: ReportData) -> Section:
         if (row := _exposures(data, given, task.settings.exposure_ms))
     ]
     if timed:
-        columns = ["Test", "Set (ms)", "Showings timed", f"Over {_TOLERANCE_MS} ms off", "Trials interrupted"]
+        columns = [
+            "Test",
+            "Set (ms)",
+            "Showings timed",
+            f"Over {_TOLERANCE_MS} ms off",
+            f"Page stalled over {_STALL_MS} ms",
+            "Interrupted, or perhaps seen before",
+        ]
         note = "Counts over the included people's trials, by their browsers' own account."
         blocks.append(Table("Exposures", columns, timed, note))
     return Section("Data quality", blocks)
@@ -58,7 +65,9 @@ def _signs(finished: Sample, included: Sample) -> Table:
 def _exposures(data: ReportData, given: Given, set_ms: int) -> list[Cell]:
     """Empty where no browser timed anything, as in a simulation."""
     off = func.abs(responses.c.exposure_ms - set_ms) > _TOLERANCE_MS
-    counted = (responses.c.exposure_ms, case((off, 1)), case((responses.c.interruptions > 0, 1)))
+    stalled = responses.c.longest_stall_ms > _STALL_MS
+    seen_before = (responses.c.interruptions > 0) | responses.c.may_be_seen
+    counted = (responses.c.exposure_ms, *(case((each, 1)) for each in (off, stalled, seen_before)))
     query = by_sitting(data.results, given.setup, given.wave, *map(func.count, counted))
     included = data.included.sitting_ids
     counts = [row[1:] for row in data.connection.execute(query) if row[0] in included]
