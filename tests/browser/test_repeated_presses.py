@@ -44,8 +44,8 @@ class Hand:
 
 @pytest.fixture
 def begin(site, visit):
-    def consent(study):
-        visitor = visit().open(site.link(study), TRUE_CLOCKS, FAST_DISPLAYS).agree()
+    def consent(study, hurried=True):
+        visitor = visit().open(site.link(study), TRUE_CLOCKS, *[FAST_DISPLAYS] * hurried).agree()
         visitor.await_input()
         return visitor, Hand(visitor.page)
 
@@ -55,7 +55,7 @@ def begin(site, visit):
 @pytest.mark.parametrize(("test", "keys"), [("gfmt", "f"), ("gfmt", "fj"), ("cfmt", "1"), ("lineup", "123")])
 def test_drumming_on_keys_gives_one_answer(site, begin, test, keys):
     study = site.lab.open_study([entry(site.lab, test)])
-    visitor, hand = begin(study)
+    visitor, hand = begin(study, hurried=test == "cfmt")  # A hurried gallery's cross would last only 5 ms.
     visitor.proceed().await_input()
     hand.drum(keys, 1.5)
     visitor.await_saved()
