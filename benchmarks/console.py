@@ -12,12 +12,12 @@ from statistics import median
 from benchmarks.support.population import multiply
 from benchmarks.support.servers import FACEMATCH, Server, serving
 from benchmarks.support.targets import judge
+from facematch.demo.studies import demo_console_link, install_demo
 from facematch.store.database import Database, database_url
 from facematch.store.upgrade import upgrade
-from facematch.studies.demo import demo_console_link, install_demo
-from facematch.studies.design.editing import save_study
-from facematch.studies.study import get_study
-from facematch.studies.taking.simulation import simulate
+from facematch.studies.design.versions import save_study
+from facematch.studies.loading import get_study
+from facematch.studies.participation.simulation import simulate
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 

@@ -24,11 +24,11 @@ from benchmarks.support.servers import STUDY_NAME, Server, serving_study
 from benchmarks.support.targets import judge
 from facematch.store.database import Database
 from facematch.store.schema import responses, sittings
-from facematch.studies.study import get_study
-from facematch.studies.taking.arrival import Arrival
-from facematch.studies.taking.consent import Consent, start_sitting
-from facematch.studies.taking.recording import Answer, record
-from facematch.studies.taking.simulation import simulate
+from facematch.studies.loading import get_study
+from facematch.studies.participation.arrival import Arrival
+from facematch.studies.participation.consent import Consent, start_sitting
+from facematch.studies.participation.recording import Answer, record
+from facematch.studies.participation.simulation import simulate
 
 FINISHED, UNDER_WAY, ARRIVING, COPIES = 1000, 1800, 200, 40
 SECONDS, ARRIVALS_FROM_S, ARRIVALS_S, PACE_S, TARGET_MS = 40, 8, 10, 20 * 60 / TRIALS, 100

@@ -20,7 +20,7 @@ from facematch.builder.scoring.faces import prepare
 from facematch.builder.scoring.from_photos import score_photos
 from facematch.builder.scoring.networks import network_input, run_network
 from facematch.builder.scoring.scorers import Scorer, find_scorers
-from facematch.materials import orl
+from facematch.demo import orl
 
 
 def call_models(inputs: Sequence[tuple[Scorer, Any]], count: int) -> None:

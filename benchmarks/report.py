@@ -12,10 +12,10 @@ from benchmarks.console import STUDY
 from benchmarks.support.population import multiply
 from benchmarks.support.servers import FACEMATCH
 from benchmarks.support.targets import judge
+from facematch.demo.studies import install_demo
 from facematch.store.database import Database, database_url
 from facematch.store.upgrade import upgrade
-from facematch.studies.demo import install_demo
-from facematch.studies.taking.simulation import simulate
+from facematch.studies.participation.simulation import simulate
 
 SIMULATED, SIZES, REPEATS, TARGET_S = 50, (1000, 4000), 2, 5
 

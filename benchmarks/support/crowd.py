@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from benchmarks.support.contender import TRIALS
 from benchmarks.support.servers import STUDY_PATH
-from facematch.studies.taking.delivery import LARGEST_BUNDLE
+from facematch.studies.participation.delivery import LARGEST_BUNDLE
 
 BYTES_A_SECOND = 20e6 / 8  # each browser's line
 CONNECTIONS = 6  # that a browser opens to one host

@@ -128,8 +128,8 @@ compared = differing = 0
 for person in read("participants.csv"):
     for test in filter(SCORERS.get, person["test_order"].split(";")):
         prefix = test.replace("-", "_")
-        headline = person.get(f"{prefix}_correct") or person.get(f"{prefix}_total")
-        if person["completed"] != "true" and not headline:
+        primary_score = person.get(f"{prefix}_correct") or person.get(f"{prefix}_total")
+        if person["completed"] != "true" and not primary_score:
             continue  # An unfinished test has no scores.
         where = f"{person['participant']}, wave {person['wave']}"
         if not (rows := responses[person["participant"], person["wave"], test]):

@@ -3,7 +3,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from facematch.studies.demo import install_demo
+from facematch.demo.studies import install_demo
 from tests.support.accessibility import serious_violations
 from tests.support.browser import IMPATIENT, NO_STORAGE, PHONE, stored_column
 from tests.support.designs import entry

@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from facematch.materials.orl import demo_pairs
-from facematch.studies.design.editing import set_open
+from facematch.demo.orl import demo_pairs
+from facematch.studies.design.versions import set_open
 from facematch.studies.library import import_materials
 from tests.support.browser import FAST_DISPLAYS
 from tests.support.lab import EXITS, FULL_LENGTH, QUICK

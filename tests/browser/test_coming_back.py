@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from facematch.studies.design.editing import set_open
+from facematch.studies.design.versions import set_open
 from tests.support.browser import FAST_DISPLAYS
 from tests.support.lab import EXITS, pairs
 

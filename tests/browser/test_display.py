@@ -9,7 +9,7 @@ from itertools import groupby
 import pytest
 from PIL import Image
 
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded
 from tests.support.browser import ENDLESS, PHONE, PHONE_SIDEWAYS, TRUE_CLOCKS, stored_column
 from tests.support.lab import EXITS, pairs
 

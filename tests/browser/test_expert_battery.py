@@ -3,8 +3,8 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from facematch.studies.demo import install_demo
-from facematch.studies.taking.recording import MOST_UNSENT
+from facematch.demo.studies import install_demo
+from facematch.studies.participation.recording import MOST_UNSENT
 from tests.support.accessibility import serious_violations
 from tests.support.browser import IMPATIENT, NO_STORAGE, PHONE, rate_pairs, stored_column
 from tests.support.designs import entry

@@ -2,7 +2,7 @@
 
 import pytest
 
-from facematch.studies.taking.recording import MOST_UNSENT
+from facematch.studies.participation.recording import MOST_UNSENT
 from tests.support.browser import ENDLESS, FAST_DISPLAYS, NO_STORAGE, stored_answers, stored_column
 from tests.support.designs import entry
 from tests.support.lab import EXITS, QUICK, right_answer

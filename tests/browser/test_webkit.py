@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.support.materials import bright_card
 from benchmarks.support.screen import observe
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded
 from tests.support.designs import entry
 from tests.support.lab import EXITS, pairs, picture_number, right_answer
 from tests.support.running import OWN_QUESTIONS, lineups

@@ -6,11 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 from facematch.builder.collection import read_collection
-from facematch.builder.demo_sets import orl_photos
 from facematch.builder.scoring.from_table import score_by_table
 from facematch.cli import main
+from facematch.demo import orl
+from facematch.demo.sets import orl_photos
 from facematch.errors import UserError
-from facematch.materials import orl
 from facematch.materials.reading import read_materials
 
 

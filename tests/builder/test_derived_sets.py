@@ -5,17 +5,16 @@ from random import Random
 import pytest
 from PIL import Image, ImageChops, ImageStat
 
-from facematch.builder import demo_sets
 from facematch.builder.derived.matching_set import build_matching_set
 from facematch.builder.derived.memory_set import build_memory_set
 from facematch.builder.photos import Photo
 from facematch.builder.retouching import face_only
+from facematch.demo import orl, sets
 from facematch.errors import UserError
-from facematch.materials import orl
 from facematch.materials.reading import read_materials
 from facematch.tasks.catalogue import TESTS
 
-PHOTOS = demo_sets.orl_photos()
+PHOTOS = sets.orl_photos()
 SOURCE = orl.Photos()
 
 
@@ -99,10 +98,10 @@ class TestEitherBuilder:
 @pytest.mark.parametrize(
     ("load", "tests", "credit"),
     [
-        (demo_sets.demo_memory, ["cfmt", "cfmt-plus", "cfmt-aus"], "AT&T"),
-        (demo_sets.demo_matching, ["gfmt"], "AT&T"),
-        (demo_sets.demo_pi20, ["pi20"], "stand-in"),
-        (demo_sets.demo_aq50, ["aq50"], "stand-in"),
+        (sets.demo_memory, ["cfmt", "cfmt-plus", "cfmt-aus"], "AT&T"),
+        (sets.demo_matching, ["gfmt"], "AT&T"),
+        (sets.demo_pi20, ["pi20"], "stand-in"),
+        (sets.demo_aq50, ["aq50"], "stand-in"),
     ],
 )
 def test_the_demo_sets_suit_their_tests_and_say_what_they_are(load, tests, credit):

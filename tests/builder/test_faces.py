@@ -6,8 +6,8 @@ from PIL import Image
 
 from facematch.builder.scoring import faces
 from facematch.builder.scoring.similarity import near_duplicates
+from facematch.demo import orl
 from facematch.errors import UserError
-from facematch.materials import orl
 from tests.support.faces import jpeg, london, needs_faces
 
 

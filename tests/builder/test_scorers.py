@@ -12,8 +12,8 @@ from facematch.builder.scoring import embedding, faces, networks
 from facematch.builder.scoring.from_photos import pair_similarities, score_photos
 from facematch.builder.scoring.scorers import Description, Scorer, find_scorers
 from facematch.builder.scoring.similarity import all_pairs, areas_under_curve
+from facematch.demo import orl
 from facematch.errors import UserError
-from facematch.materials import orl
 from facematch.stats.detection import auc
 from tests.support.faces import FACERES, LONDON, MOBILEFACE, jpeg, london, needs_faces
 

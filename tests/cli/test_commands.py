@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from facematch.materials.orl import write_photos
+from facematch.demo.orl import write_photos
+from facematch.demo.studies import install_demo
 from facematch.paths import SHIPPED
-from facematch.studies.demo import install_demo
 from tests.support.http import Bot, prolific_link
 
 MANIFEST = SHIPPED / "stimuli/orl-manifest.csv"

@@ -6,17 +6,17 @@ import shlex
 
 import pytest
 
+from facematch.demo.studies import demo_console_link, has_real_data
 from facematch.studies.access.accounts import add_user
 from facematch.studies.access.membership import list_members
-from facematch.studies.demo import demo_console_link, has_real_data
-from facematch.studies.study import get_study
+from facematch.studies.loading import get_study
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 from tests.conftest import DATABASES
 from tests.support.console import Experimenter
 from tests.support.http import Bot, prolific_link
+from tests.support.maintenance import another_lab, everything
 from tests.support.server import Server
-from tests.support.upkeep import another_lab, everything
 
 DEMOS = ["demo", "demo-adaptive", "demo-experts", "demo-long", "demo-short"]
 

@@ -6,7 +6,7 @@ from facematch.studies.access.accounts import add_user
 from facematch.studies.access.audit import read_log
 from facematch.studies.access.membership import list_members
 from facematch.studies.library import get_materials
-from facematch.studies.study import get_study
+from facematch.studies.loading import get_study
 from facematch.web.console.guard import PUBLIC
 from tests.support.console import Experimenter, csrf_token, member_link
 from tests.support.http import Bot, prolific_link

@@ -8,9 +8,9 @@ import pytest
 import tomlkit
 
 from facematch.errors import UserError
-from facematch.studies.design.editing import set_open
 from facematch.studies.design.launching import launch_warnings
-from facematch.studies.study import get_study
+from facematch.studies.design.versions import set_open
+from facematch.studies.loading import get_study
 from tests.support.console import Experimenter, form_of, hidden_fields
 from tests.support.designs import entry
 from tests.support.http import Bot, prolific_link

@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from facematch.studies.design.draft import draft_of, read_form, to_toml
-from facematch.studies.design.starting import starting_file, starting_points
+from facematch.studies.design.presets import starting_file, starting_points
 from facematch.studies.library import import_materials
-from facematch.studies.study import get_study
+from facematch.studies.loading import get_study
 from facematch.studies.study_file import parse_study
 from tests.support.console import Experimenter, form_of, member_link
 from tests.support.desk import Desk

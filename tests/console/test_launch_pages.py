@@ -1,5 +1,5 @@
 from facematch.studies.design.launching import launch_warnings
-from facematch.studies.study import get_study
+from facematch.studies.loading import get_study
 from tests.support.console import Experimenter
 from tests.support.http import Bot, agree, prolific_link
 from tests.support.lab import pairs

@@ -1,8 +1,8 @@
 import pytest
 
+from facematch.rules.flags import answer_flags
 from facematch.tasks.contract import Response
 from facematch.tasks.items import Item
-from facematch.tasks.rules.flags import answer_flags
 
 VARIED = [500 + 40 * n for n in range(20)]
 

@@ -4,11 +4,11 @@ import time
 from collections import Counter
 from statistics import mean, stdev
 
-from facematch.studies.review.rulings import set_withdrawn
-from facematch.studies.review.watching import watch
+from facematch.studies.participation.events import BrowserError, report
+from facematch.studies.participation.simulation import simulate
+from facematch.studies.review.monitoring import watch
+from facematch.studies.review.overrides import set_withdrawn
 from facematch.studies.study import DAY_S
-from facematch.studies.taking.events import BrowserError, report
-from facematch.studies.taking.simulation import simulate
 from facematch.tasks.contract import Tally
 from tests.support.console import Experimenter, hidden_fields, member_link
 from tests.support.designs import open_preset

@@ -6,17 +6,17 @@ from pathlib import Path
 import pytest
 import tomlkit
 
-from facematch.elsewhere.attached import read_scores
-from facematch.elsewhere.excluding import exclude_file
-from facematch.elsewhere.request import Request
-from facematch.elsewhere.scoring import score_file
 from facematch.errors import UserError
+from facematch.external_data.attached import read_scores
+from facematch.external_data.excluding import exclude_file
+from facematch.external_data.request import Request
+from facematch.external_data.scoring import score_file
 from facematch.materials.reading import read_materials
 from facematch.materials.templates import template_text
-from facematch.studies.design.editing import save_study
+from facematch.rules.exclusions import Rules
+from facematch.studies.design.versions import save_study
 from facematch.studies.review.submissions import read_submissions
 from facematch.tasks.catalogue import find_test
-from facematch.tasks.rules.exclusions import Rules
 from tests.support.fuzzing import damaged_bytes, damaged_fields, rounds
 from tests.support.lab import picture
 

@@ -11,11 +11,11 @@ from sqlalchemy import text
 
 from facematch.store.database import Database
 from facematch.store.locking import LockedError
-from facematch.studies.design.editing import save_study
-from facematch.studies.study import get_study
+from facematch.studies.design.versions import save_study
+from facematch.studies.loading import get_study
 from tests.support.lab import Lab
+from tests.support.maintenance import another_lab, everything
 from tests.support.server import Server
-from tests.support.upkeep import another_lab, everything
 
 IN_USE = "A facematch server or command is using this database"
 RESTORING = "A backup is being restored"
@@ -23,7 +23,7 @@ RESTORING = "A backup is being restored"
 STALLING = """
 import time
 from facematch.cli import main
-from facematch.studies.upkeep import restoring
+from facematch.studies.maintenance import restoring
 
 replace_rows = restoring.replace_rows
 restoring.replace_rows = lambda *both: (replace_rows(*both), print(flush=True), time.sleep(200))

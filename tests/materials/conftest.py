@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from PIL import Image
 
-from facematch.materials import orl
+from facematch.demo import orl
 from facematch.paths import SHIPPED
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facematch.materials import cells
+from facematch.tables import cells
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 

@@ -2,8 +2,8 @@ from hashlib import sha256
 
 import pytest
 
+from facematch.demo import orl
 from facematch.errors import UserError
-from facematch.materials import orl
 from facematch.tasks.matching.bins import bin_problems
 
 

@@ -3,8 +3,9 @@ import zipfile
 import pytest
 
 from facematch.errors import UserError
-from facematch.materials import archives, sources
+from facematch.materials import sources
 from facematch.materials.sources import open_source
+from facematch.tables import archives
 
 FILES = ["a.jpg", "old/a.jpg", "s1/1.jpg", "s2/1.jpg", "deep/er/Zoe\u0308.JPG", "__MACOSX/s3/1.jpg"]
 

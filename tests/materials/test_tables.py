@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facematch.errors import UserError
-from facematch.materials import cells, workbooks
-from facematch.materials.tables import read_table
+from facematch.tables import cells, workbooks
+from facematch.tables.reader import read_table
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facematch.builder.demo_sets import demo_aq50, demo_pi20
+from facematch.demo.sets import demo_aq50, demo_pi20
 from facematch.errors import ProblemsError
 from facematch.materials.reading import read_materials
 from facematch.materials.wording import read_wording

@@ -13,15 +13,15 @@ from zipfile import ZipFile
 import pytest
 from python_calamine import CalamineWorkbook
 
+from facematch.demo.studies import install_demo
 from facematch.output import workbook
 from facematch.output.downloads import ANALYSIS_FILES, FILE_NAMES, logged_export
 from facematch.output.files import File, zip_chunks
 from facematch.output.sheets import Sheet
 from facematch.store import schema
 from facematch.studies.access.audit import read_log
-from facematch.studies.demo import install_demo
-from facematch.studies.review.rulings import override, set_withdrawn
-from facematch.studies.study import get_study
+from facematch.studies.loading import get_study
+from facematch.studies.review.overrides import override, set_withdrawn
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Column
 from tests.support.console import Experimenter

@@ -10,15 +10,15 @@ from random import Random
 
 import pytest
 
+from facematch.demo.studies import install_demo
 from facematch.output.downloads import FILE_NAMES, download_chunks
 from facematch.output.report.contents import study_report
 from facematch.output.report.page import render
 from facematch.paths import SHIPPED
-from facematch.studies.demo import install_demo
 from facematch.studies.design.presets import preset_names
-from facematch.studies.review.rulings import override, set_withdrawn
-from facematch.studies.taking.arrival import Arrival
-from facematch.studies.taking.simulation import take_sitting
+from facematch.studies.participation.arrival import Arrival
+from facematch.studies.participation.simulation import take_sitting
+from facematch.studies.review.overrides import override, set_withdrawn
 from facematch.tasks.observer import draw_observer
 from tests.support.console import Experimenter
 from tests.support.designs import open_preset

@@ -5,18 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from facematch.builder.demo_expert_sets import demo_proficiency
-from facematch.elsewhere.panel import panel_of
+from facematch.demo.expert_sets import demo_proficiency
+from facematch.demo.studies import install_demo
 from facematch.errors import UserError
-from facematch.materials.ratings import read_ratings
+from facematch.external_data.panel import panel_of
+from facematch.external_data.ratings import read_ratings
 from facematch.output.report.contents import study_report
 from facematch.output.report.document import Figure, Table
 from facematch.output.report.expert_analysis import analyse
 from facematch.stats.judges import Panel
 from facematch.studies.access.audit import read_log
-from facematch.studies.demo import install_demo
+from facematch.studies.participation.simulation import simulate
 from facematch.studies.review.judges import add_judges, imported_judges, rated_test, remove_judge
-from facematch.studies.taking.simulation import simulate
 from tests.support.designs import entry
 
 MODELS = Path(__file__).parents[3] / "shared" / "models"

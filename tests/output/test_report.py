@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from sqlalchemy import update
 
+from facematch.demo.studies import install_demo, simulate_demo
 from facematch.output.report.contents import study_report
 from facematch.output.report.document import Document, Missing, Section, Table
 from facematch.output.report.figures import drawing
@@ -15,8 +16,7 @@ from facematch.output.report.page import render
 from facematch.output.report.table_csv import table_csv
 from facematch.stats.estimates import Estimate
 from facematch.store.schema import responses
-from facematch.studies.demo import install_demo, simulate_demo
-from facematch.studies.taking.simulation import simulate
+from facematch.studies.participation.simulation import simulate
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.matching.pair_trial import PairTask
 from tests.support.console import Experimenter, member_link
@@ -178,7 +178,7 @@ def test_the_demo_is_simulated_once_and_offers_its_report(any_lab, any_client):
     assert "Open simulated report" in page
 
 
-@pytest.mark.parametrize("test", [test.name for test in TESTS.values() if test.headline])
+@pytest.mark.parametrize("test", [test.name for test in TESTS.values() if test.primary_score])
 def test_every_test_in_the_catalogue_can_be_reported(any_lab, test):
     study = any_lab.open_study([entry(any_lab, test)], rules={"off": ["attention", "pi20", "aq50"]})
     found = blocks(any_lab, simulated(any_lab, study, 5))

@@ -17,12 +17,12 @@ from facematch.output.report.sections import (
     individuals,
     retest,
 )
-from facematch.studies.library import Setup
+from facematch.rules.exclusions import Verdict
+from facematch.studies.library import ConfiguredTest
+from facematch.studies.loading import get_study
 from facematch.studies.review.results import Result, Results
-from facematch.studies.study import get_study
 from facematch.studies.study_file import StudyFile
 from facematch.tasks.catalogue import TESTS
-from facematch.tasks.rules.exclusions import Verdict
 from tests.console.test_design_pages import form_of
 from tests.support.console import Experimenter
 from tests.support.running import sample_materials
@@ -38,7 +38,7 @@ def person(code, group="control", wave=1, verdict=INCLUDED, **scores):
 
 def study(rows, tests, attached=(), status="official", settings=None, **file):
     setups = [
-        Setup(
+        ConfiguredTest(
             t,
             TESTS[t],
             "",

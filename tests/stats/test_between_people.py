@@ -10,7 +10,7 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.contingency_tables import Table
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
-from facematch.stats.estimates import TooLittleError
+from facematch.stats.estimates import InsufficientDataError
 from facematch.stats.groups import anova, association, two_groups
 from facematch.stats.hierarchical import hierarchical
 from facematch.stats.noncentral import f_limits, t_limits
@@ -178,7 +178,7 @@ def test_too_few_people_or_no_variance_give_a_sentence(scores):
         (compare_reliabilities, twice, twice),
         (summarise, scores),
     ]:
-        with pytest.raises(TooLittleError, match=r"\.$"):
+        with pytest.raises(InsufficientDataError, match=r"\.$"):
             function(*arguments)
 
 

@@ -10,7 +10,7 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from facematch.stats import estimates
 from facematch.stats.consistency import cronbach_alpha, item_rest, mauchly, split_half
-from facematch.stats.estimates import RESAMPLES, TooLittleError
+from facematch.stats.estimates import RESAMPLES, InsufficientDataError
 from facematch.stats.lines import bootstrap_band, fit_line
 
 REAL_PI20 = Path(__file__).parents[3] / "shared" / "samples" / "real-pi20.tsv"
@@ -98,5 +98,5 @@ def test_mauchly_rejects_spherical_data_one_time_in_twenty():
 @pytest.mark.parametrize("compute", [cronbach_alpha, split_half, mauchly, lambda a: fit_line(*a.T[:2])])
 @pytest.mark.parametrize("points", [POINTS[:0], POINTS[:3], np.full((40, 5), 0.1)])
 def test_too_few_people_or_no_variance_is_said_in_words(compute, points):
-    with pytest.raises(TooLittleError):
+    with pytest.raises(InsufficientDataError):
         compute(points)

@@ -8,19 +8,19 @@ from random import Random
 
 import pytest
 
+from facematch.demo.studies import install_demo
 from facematch.store.schema import images
-from facematch.studies.demo import install_demo
-from facematch.studies.study import get_study
-from facematch.studies.taking.simulation import simulate
-from facematch.studies.upkeep.backups import has_data
+from facematch.studies.loading import get_study
+from facematch.studies.maintenance.backups import has_data
+from facematch.studies.participation.simulation import simulate
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 from tests.conftest import DATABASES
 from tests.support.crowd import Crowd, stored
 from tests.support.http import Bot, prolific_link
 from tests.support.lab import picture
+from tests.support.maintenance import another_lab, everything, overwrite, unpack
 from tests.support.server import Server
-from tests.support.upkeep import another_lab, everything, overwrite, unpack
 
 REFUSAL = "is not a facematch backup, or is damaged"
 PAGE = 4096

@@ -24,14 +24,14 @@ from facematch.store.database import Database, sqlite_url
 from facematch.store.upgrade import upgrade
 from facematch.studies.access.accounts import find_login, list_users
 from facematch.studies.access.membership import list_members
-from facematch.studies.study import get_study
-from facematch.studies.taking.sitting import get_sitting, look_ahead
+from facematch.studies.loading import get_study
+from facematch.studies.participation.sitting import get_sitting, pending_trials
 from facematch.tasks.observer import Observer
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 from tests.conftest import DATABASES
 from tests.support.lab import Lab
-from tests.support.upkeep import RELEASES, another_lab, sign_in, unpack
+from tests.support.maintenance import RELEASES, another_lab, sign_in, unpack
 
 NAMES = sorted(folder.parent.name for folder in RELEASES.glob("*/facts.json"))
 WAYS = [(way, kind) for way in ("upgraded", "restored") for kind in DATABASES]
@@ -125,7 +125,7 @@ def test_someone_under_way_finishes_at_their_old_address(old):
     tab, rng = client.post(f"{address}/open").json["tab"], Random(1)
     while not (sitting := get_sitting(database, address.rpartition("/")[2])).outcome:
         with database.read() as connection:
-            ahead = look_ahead(database, connection, sitting)
+            ahead = pending_trials(database, connection, sitting)
         task = ahead.setup.task
         given = task.simulate(task.items[ahead.trials[0].item], Observer(), rng)
         answer = {

@@ -18,7 +18,7 @@ def write_at_once(database, numbers):
             connection.exec_driver_sql("INSERT INTO numbers VALUES (?)", (number,))
             return number * number // number
 
-        result = database.write_together(work)
+        result = database.group_commit(work)
         assert number in stored()
         return result
 

@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from facematch.errors import UserError
 from facematch.store.schema import metadata
 from facematch.store.upgrade import upgrade
-from facematch.studies.upkeep.erasure import add_to_ledger, ledger_file
+from facematch.studies.maintenance.erasure import add_to_ledger, ledger_file
 
 
 def test_the_migrations_build_the_schema_that_the_code_expects(lab):

@@ -1,5 +1,5 @@
 from facematch.studies.library import get_materials
-from facematch.studies.taking.simulation import simulate
+from facematch.studies.participation.simulation import simulate
 
 
 def test_calibrating_stores_labelled_materials_that_run(lab):

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from facematch.studies.taking.consent import _CODE_LETTERS
-from facematch.studies.taking.simulation import simulate
-from facematch.studies.upkeep.backups import back_up, has_data
-from facematch.studies.upkeep.erasure import LARGEST_LEDGER, add_to_ledger, read_ledger
+from facematch.studies.maintenance.backups import back_up, has_data
+from facematch.studies.maintenance.erasure import LARGEST_LEDGER, add_to_ledger, read_ledger
+from facematch.studies.participation.consent import _CODE_LETTERS
+from facematch.studies.participation.simulation import simulate
 from tests.support.console import Experimenter
 from tests.support.http import Bot, prolific_link
-from tests.support.upkeep import another_lab, everything
+from tests.support.maintenance import another_lab, everything
 
 PERSON = "5f00aa11bb22cc33dd44ee55"
 

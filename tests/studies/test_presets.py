@@ -3,7 +3,7 @@ from statistics import fmean, stdev
 import pytest
 
 from facematch.studies.design.presets import preset_names
-from facematch.studies.taking.simulation import simulate
+from facematch.studies.participation.simulation import simulate
 from tests.support.designs import open_preset
 
 

@@ -7,13 +7,13 @@ import pytest
 from facematch.studies.access import accounts
 from facematch.studies.access.audit import read_log
 from facematch.studies.access.membership import add_member, list_members, remove_member
-from facematch.studies.design.editing import save_study
-from facematch.studies.study import get_study
+from facematch.studies.design.versions import save_study
+from facematch.studies.loading import get_study
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 from tests.conftest import DATABASES
 from tests.support.http import Bot, prolific_link
-from tests.support.upkeep import another_lab, sign_in
+from tests.support.maintenance import another_lab, sign_in
 
 OLD, NEW = "the old password", "the new password"
 USERS = ("owner", "leaver", "guest")

@@ -1,7 +1,7 @@
 import time
 
 from facematch.studies.review import results
-from facematch.studies.review.rulings import override
+from facematch.studies.review.overrides import override
 from facematch.studies.review.standings import load_standings
 from tests.support.designs import entry
 

@@ -5,8 +5,8 @@ import io
 import pytest
 
 from facematch.output.report.contents import study_report
-from facematch.studies.taking.events import MOST_CHARACTERS
-from facematch.studies.taking.simulation import simulate
+from facematch.studies.participation.events import MOST_CHARACTERS
+from facematch.studies.participation.simulation import simulate
 from tests.support.console import Experimenter, hidden_fields
 from tests.support.designs import entry
 from tests.support.http import Bot, heading, prolific_link

@@ -1,9 +1,9 @@
 import pytest
 
 from facematch.errors import UserError
-from facematch.studies.design.editing import save_study, set_open
+from facematch.studies.design.versions import save_study, set_open
 from facematch.studies.library import import_materials, list_materials
-from facematch.studies.taking.simulation import simulate
+from facematch.studies.participation.simulation import simulate
 from tests.support.http import Bot, prolific_link
 from tests.support.lab import pairs
 

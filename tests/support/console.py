@@ -6,7 +6,7 @@ import re
 from facematch.studies.access.accounts import add_user, list_users, one_time_link
 from facematch.studies.access.membership import add_member
 from facematch.studies.design.draft import draft_of
-from facematch.studies.design.fields import fields_of
+from facematch.studies.design.form_fields import fields_of
 from facematch.tasks.catalogue import TESTS
 
 

@@ -2,8 +2,8 @@
 
 import tomllib
 
-from facematch.studies.design.editing import set_open
 from facematch.studies.design.presets import new_study_file
+from facematch.studies.design.versions import set_open
 from facematch.studies.library import import_materials
 from tests.support.lab import EXITS
 from tests.support.running import sample_materials

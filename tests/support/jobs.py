@@ -1,4 +1,4 @@
-"""Jobs for `run_apart` and `read_apart`, where another process can import them."""
+"""Jobs for `run_in_subprocess` and `read_in_subprocess`, where another process can import them."""
 
 import itertools
 import os

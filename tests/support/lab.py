@@ -14,13 +14,13 @@ from PIL import Image
 from sqlalchemy import update
 
 from facematch.cli import main
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded
 from facematch.output.export import open_export
 from facematch.output.sheets import csv_chunks
 from facematch.store.schema import sittings
-from facematch.studies.design.editing import save_study, set_open
+from facematch.studies.design.versions import save_study, set_open
 from facematch.studies.library import import_materials
-from facematch.studies.study import get_study
+from facematch.studies.loading import get_study
 from facematch.tasks.items import DIFFERENT, SAME, Item, Materials
 
 EXITS = {

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from facematch.builder.built import Built
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded
 from facematch.materials.templates import template_names, template_text
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.items import DIFFERENT, SAME, Item, Materials

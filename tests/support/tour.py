@@ -1,6 +1,6 @@
 """A walk through every page and screen that a participant can meet, by selectors alone."""
 
-from facematch.studies.design.editing import set_open
+from facematch.studies.design.versions import set_open
 from tests.support.browser import ENDLESS
 from tests.support.lab import pairs
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded
 from facematch.stats.item_response import estimate, posterior
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Response

@@ -91,7 +91,7 @@ def test_simulated_tests_correlate_and_repeat_as_in_the_paper():
 
     def take(observer):
         runs = [run(task, lambda item, task=task: task.simulate(item, observer, rng))[1] for task in tasks]
-        return [t.score(r)[TESTS[n].headline] for n, t, r in zip(names, tasks, runs, strict=True)]
+        return [t.score(r)[TESTS[n].primary_score] for n, t, r in zip(names, tasks, runs, strict=True)]
 
     def attentive(group, count):
         return [o for o in (draw_observer(rng, group) for _ in range(count)) if o.lapse < 0.1]

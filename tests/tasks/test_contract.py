@@ -9,7 +9,7 @@ import pytest
 from facematch.studies.text import default_text, frozen_keys
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.observer import Observer
-from facematch.tasks.questions import Question
+from facematch.tasks.screens import Question
 from tests.support.running import bound, run
 
 TYPES = {"integer": int, "number": (int, float), "text": str, "boolean": bool}
@@ -44,7 +44,7 @@ def test_scores_match_the_declared_columns(test):
     task = bound(test.name)
     scores = task.score(simulated(task)[1])
     assert list(scores) == [column.name for column in task.columns()]
-    assert not test.headline or test.headline in scores
+    assert not test.primary_score or test.primary_score in scores
     assert json.loads(json.dumps(scores, allow_nan=False)) == scores
     for column in task.columns():
         assert column.description

@@ -4,8 +4,8 @@ from statistics import mean, stdev
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from facematch.tasks.rules.exclusions import REASONS, Case, Rules, judge
-from facematch.tasks.rules.judging import Record, judge_waves
+from facematch.rules.exclusions import REASONS, Case, Rules, judge
+from facematch.rules.judging import Record, judge_waves
 
 cases = st.builds(
     Case,

@@ -4,8 +4,8 @@ import pytest
 
 from facematch.builder.derived.lineup_set import build_lineup_set
 from facematch.builder.photos import Photo
+from facematch.demo.orl import Photos
 from facematch.errors import ProblemsError, UserError
-from facematch.materials.orl import Photos
 from facematch.materials.reading import read_materials
 from facematch.tasks.contract import Response
 from tests.support.lab import picture

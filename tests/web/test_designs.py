@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from facematch.errors import UserError
+from facematch.studies.participation.simulation import simulate
 from facematch.studies.study import DAY_S
-from facematch.studies.taking.simulation import simulate
 from tests.support.designs import entry
 from tests.support.http import Bot, agree, heading, prolific_link
 from tests.support.lab import pairs

@@ -5,9 +5,9 @@ import pytest
 from sqlalchemy import func, select
 
 from facematch.store import schema
-from facematch.studies.design.editing import set_open
-from facematch.studies.review.finding import resume_links
-from facematch.studies.study import get_study
+from facematch.studies.design.versions import set_open
+from facematch.studies.loading import get_study
+from facematch.studies.review.search import resume_links
 from facematch.web import entry
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from facematch.store.schema import sittings
-from facematch.studies.taking.quotas import MOST_UNANSWERED_PLACES, origin_of
+from facematch.studies.participation.quotas import MOST_UNANSWERED_PLACES, origin_of
 from tests.support.http import Bot, agree, prolific_link
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from facematch.studies.taking.delivery import open_tab
+from facematch.studies.participation.delivery import open_tab
 from facematch.tasks.items import DIFFERENT, SAME
 from tests.support.http import Bot, prolific_link
 from tests.support.lab import pairs, right_answer, wrong_answer
@@ -105,7 +105,7 @@ def test_failing_the_checks_excludes_but_still_pays(lab, client):
 
 def test_nothing_sent_depends_on_the_key_the_bin_or_being_a_check(lab, client, monkeypatch):
     """With every key flipped and the bins reversed, a browser receives the very same bytes."""
-    monkeypatch.setattr("facematch.studies.taking.consent.secrets.token_hex", lambda *_: "0" * 32)
+    monkeypatch.setattr("facematch.studies.participation.consent.secrets.token_hex", lambda *_: "0" * 32)
     true = pairs()
     flipped = tuple(
         replace(item, key=SAME if item.key == DIFFERENT else DIFFERENT, bin=item.bin and 21 - item.bin)

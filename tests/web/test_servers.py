@@ -15,8 +15,8 @@ from facematch.web.console.accounts import SIGN_IN_RATE
 from facematch.web.console.guard import LARGEST_UPLOAD
 from tests.support.console import csrf_token, member_link
 from tests.support.crowd import Crowd, stored
+from tests.support.maintenance import another_lab
 from tests.support.server import Server
-from tests.support.upkeep import another_lab
 
 WAITRESS = ("-c", "from facematch.web import server; server.HAS_GUNICORN = False; import facematch.__main__")
 PROGRAMS = {"gunicorn": ("-m", "facematch"), "waitress": WAITRESS}

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from facematch.studies.design.editing import set_open
-from facematch.studies.study import get_study
+from facematch.studies.design.versions import set_open
+from facematch.studies.loading import get_study
 from tests.support.http import Bot, agree, heading, prolific_link
 from tests.support.lab import pairs
 

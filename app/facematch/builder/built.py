@@ -8,10 +8,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded
 from facematch.materials.reading import load
-from facematch.materials.sources import Source
-from facematch.materials.tables import Columns, Grid, Table
+from facematch.materials.sources import ImageSource
+from facematch.tables.reader import Columns, Grid, Table
 from facematch.tasks.items import Status
 
 MANIFEST = "manifest.csv"
@@ -23,7 +23,7 @@ def as_text(path: str) -> str:
 
 
 @dataclass
-class Built(Source):
+class Built(ImageSource):
     columns: Sequence[str]
     rows: list[dict[str, str]] = field(default_factory=list)
     pictures: dict[str, bytes] = field(default_factory=dict, repr=False)

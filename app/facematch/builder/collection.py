@@ -11,9 +11,9 @@ from typing import Any
 
 from facematch.builder.photos import Photo
 from facematch.errors import ProblemsError, UserError
-from facematch.materials import cells
-from facematch.materials.sources import Folder, Source
-from facematch.materials.tables import Row, Table, read_table
+from facematch.materials.sources import Folder, ImageSource
+from facematch.tables import cells
+from facematch.tables.reader import Row, Table, read_table
 
 TABLE_NAME = "photos.csv"
 UNKNOWN_GENDER = ""
@@ -38,7 +38,7 @@ _NO_GENDER = (
 @dataclass(frozen=True)
 class Collection:
     photos: list[Photo]  # sorted by file
-    source: Source
+    source: ImageSource
     left_out: dict[str, str] = field(default_factory=dict)  # file -> why
     notes: list[str] = field(default_factory=list)
 
@@ -119,7 +119,7 @@ def _from_table(path: Path, where: Sequence[str], balance: str | None) -> Collec
     return collection
 
 
-def _photo(row: Row, source: Source, balance: str | None) -> Photo:
+def _photo(row: Row, source: ImageSource, balance: str | None) -> Photo:
     identity = row.parse("identity", cells.identifier)
     if not row["file"] or not identity:
         raise UserError(f"{row.where}: {'identity' if row['file'] else 'file'} is empty")

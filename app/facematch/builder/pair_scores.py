@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facematch.builder.photos import Photo
-from facematch.materials.sources import Source
+from facematch.materials.sources import ImageSource
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]
@@ -33,7 +33,7 @@ class PairScores:
 @dataclass(frozen=True)
 class ScoredPhotos:
     pairs: PairScores
-    pictures: Source  # by Photo.file, as participants will see them
+    pictures: ImageSource  # by Photo.file, as participants will see them
     left_out: Mapping[str, str]  # file -> why
     scorers: Sequence[Mapping[str, object]]  # each algorithm's provenance as JSON, with its name and auc
     departures: Sequence[str]  # from the paper's method

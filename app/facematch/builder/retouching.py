@@ -8,13 +8,13 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 
 from facematch.errors import UserError
 from facematch.materials.images import BACKGROUND, to_stored_jpeg
-from facematch.materials.sources import Source
+from facematch.materials.sources import ImageSource
 
 _NOISE_GRAINS = 112  # down the picture, so that noise hides as much of a large photo as of a small one
 _NORMAL = [NormalDist().inv_cdf((level + 0.5) / 256) for level in range(256)]
 
 
-def grey_photo(source: Source, file: str) -> Image.Image:
+def grey_photo(source: ImageSource, file: str) -> Image.Image:
     try:
         return Image.open(BytesIO(to_stored_jpeg(source.read(file)))).convert("L")
     except UserError as error:

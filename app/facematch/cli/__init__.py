@@ -5,7 +5,7 @@ import click
 from facematch.cli import (
     calibration,
     data,
-    elsewhere,
+    external_data,
     experts,
     materials,
     payment,
@@ -13,7 +13,7 @@ from facematch.cli import (
     reporting,
     serving,
     study,
-    upkeep,
+    maintenance,
     users,
 )
 from facematch.cli.common import Commands
@@ -34,10 +34,10 @@ for module in (
     payment,
     data,
     reporting,
-    elsewhere,
+    external_data,
     experts,
     calibration,
-    upkeep,
+    maintenance,
 ):
     for command in module.COMMANDS:
         main.add_command(command)

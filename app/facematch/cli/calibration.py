@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 )
 def calibrate(study: str, source: "Source", name: str) -> None:
     """Fit item parameters to STUDY's long form, as new materials for ofmt-adaptive."""
-    from facematch.studies.review import calibration
+    from facematch.builder import calibration
 
     made = calibration.calibrate(open_database(), study, source, name, time.time())
     if made.people < calibration.ADVISED_PEOPLE:

@@ -30,7 +30,7 @@ def simulate(study: str, count: int, seed: int | None, dropout: float) -> None:
     """Send simulated observers through STUDY. They are never counted as live."""
     import secrets
 
-    from facematch.studies.taking import simulation
+    from facematch.studies.participation import simulation
 
     seed = secrets.randbelow(1_000_000) if seed is None else seed
     for _ in with_progress(

@@ -37,8 +37,8 @@ def experts(
     seed: int,
 ) -> None:
     """Compare and fuse the judges in RATINGS: a table of judge, group, item, same and rating."""
-    from facematch.elsewhere.panel import panel_of
-    from facematch.materials.ratings import read_ratings
+    from facematch.external_data.panel import panel_of
+    from facematch.external_data.ratings import read_ratings
     from facematch.output.experts import expert_files
     from facematch.output.files import write_files
 
@@ -77,7 +77,7 @@ def add(
     human: bool,
 ) -> None:
     """Add judges to STUDY's report, replacing any of the same group and name."""
-    from facematch.materials.ratings import read_ratings
+    from facematch.external_data.ratings import read_ratings
     from facematch.studies.review.judges import add_judges, imported_judges, rated_test, scored_judges
 
     if bool(scorers) == bool(scores) or (scorers and human):

@@ -12,7 +12,7 @@ from facematch.cli.common import EXISTING, Commands, note, open_database, print_
 from facematch.errors import ProblemsError
 
 if TYPE_CHECKING:
-    from facematch.materials.loaded import Loaded
+    from facematch.materials.manifest import Loaded
     from facematch.tasks.items import Binning, Materials
 
 

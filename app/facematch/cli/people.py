@@ -23,7 +23,7 @@ def participant() -> None:
 @click.argument("name")
 def group(study: str, person: str, name: str) -> None:
     """Put PERSON in the group NAME."""
-    from facematch.studies.review.rulings import set_group
+    from facematch.studies.review.overrides import set_group
 
     set_group(open_database(), study, person, name.lower())
     click.echo(f"{person} is in {name.lower()}.")
@@ -39,9 +39,9 @@ def override(
     study: str, person: str, status: Literal["included", "excluded", "rules"], why: str, wave: int | None
 ) -> None:
     """Set PERSON's status by hand, or hand it back to the rules."""
-    from facematch.studies.review import rulings
+    from facematch.studies.review import overrides
 
-    rulings.override(open_database(), study, person, wave, None if status == "rules" else status, why)
+    overrides.override(open_database(), study, person, wave, None if status == "rules" else status, why)
     click.echo(f"{person} is {'judged by the rules' if status == 'rules' else status}.")
 
 
@@ -52,7 +52,7 @@ def override(
 @click.option("--undo", is_flag=True, help="They did not withdraw after all.")
 def withdraw(study: str, person: str, wave: int | None, undo: bool) -> None:
     """Leave PERSON out of the analysis as withdrawn. Their data stays until it is erased."""
-    from facematch.studies.review.rulings import set_withdrawn
+    from facematch.studies.review.overrides import set_withdrawn
 
     set_withdrawn(open_database(), study, person, wave, not undo)
     click.echo(f"{person} is {'no longer ' if undo else ''}withdrawn.")
@@ -79,7 +79,7 @@ def attach(
 
     It first says what will change and, at a terminal, asks whether to go on.
     """
-    from facematch.elsewhere.attached import read_scores
+    from facematch.external_data.attached import read_scores
     from facematch.output.participants import RESERVED_NAMES
     from facematch.studies.review import attaching
 
@@ -101,8 +101,8 @@ def attach(
 @source_option
 def detach(study: str, columns: tuple[str, ...], wave: int, source: "Source") -> None:
     """Remove attached COLUMNS from STUDY."""
+    from facematch.studies.loading import get_study
     from facematch.studies.review import attaching
-    from facematch.studies.study import get_study
 
     database = open_database()
     attaching.detach(database, get_study(database, study), columns, wave, source)

@@ -25,7 +25,7 @@ port_option = click.option(
 @click.option("--demo", is_flag=True, help="Add the demo studies, apart from any real data.")
 def init(demo: bool) -> None:
     """Create or upgrade the database."""
-    from facematch.studies.demo import install_demo
+    from facematch.demo.studies import install_demo
 
     database = _open_demo() if demo else open_folder(chosen_folder())
     click.echo(f"The database is ready: {database.folder if database.is_sqlite else database.engine.url}")
@@ -35,8 +35,8 @@ def init(demo: bool) -> None:
 
 def _open_demo() -> "Database":
     """Open the user's database or, once that holds anything real, one of the demo's own."""
+    from facematch.demo.studies import has_real_data
     from facematch.store.folders import find_demo_folder, make_demo_folder
-    from facematch.studies.demo import has_real_data
 
     folder = chosen_folder()
     if not find_demo_folder(folder) and not has_real_data(database := open_folder(folder)):
@@ -71,7 +71,7 @@ def serve(host: str, port: int, workers: int) -> None:
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def demo(port: int, no_browser: bool) -> None:
     """Set up the demo studies and serve them on this computer, apart from any real data."""
-    from facematch.studies.demo import demo_console_link, install_demo, simulate_demo
+    from facematch.demo.studies import demo_console_link, install_demo, simulate_demo
     from facematch.web.config import WebConfig
     from facematch.web.server import listen
 

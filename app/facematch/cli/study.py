@@ -62,9 +62,8 @@ def add(file: Path, force: bool) -> None:
     """Add the study in FILE, or update the one with its name."""
     from facematch.studies.access.accounts import list_users
     from facematch.studies.access.membership import list_members
-    from facematch.studies.design.editing import UnconfirmedError
     from facematch.studies.design.launching import get_launch_problems
-    from facematch.studies.design.saving import add_file
+    from facematch.studies.design.versions import UnconfirmedError, add_file
     from facematch.studies.study_file import read_study_file
 
     toml = read_study_file(file)
@@ -87,7 +86,7 @@ def add(file: Path, force: bool) -> None:
 @study.command("list")
 def list_() -> None:
     """List the studies, with their live counts."""
-    from facematch.studies.review.overview import list_studies
+    from facematch.studies.review.monitoring import list_studies
 
     rows = [
         (
@@ -108,8 +107,8 @@ def list_() -> None:
 @click.argument("name")
 def open_(name: str) -> None:
     """Let participants in."""
-    from facematch.studies.design.editing import set_open
     from facematch.studies.design.launching import launch_warnings
+    from facematch.studies.design.versions import set_open
 
     opened = set_open(open_database(), name, True)
     click.echo(f"{name} is open.")
@@ -121,7 +120,7 @@ def open_(name: str) -> None:
 @click.argument("name")
 def close(name: str) -> None:
     """Stop new entries; those inside may still finish."""
-    from facematch.studies.design.editing import set_open
+    from facematch.studies.design.versions import set_open
 
     set_open(open_database(), name, False)
     click.echo(f"{name} is closed. Those who have started may still finish.")
@@ -134,8 +133,8 @@ def close(name: str) -> None:
 )
 def links(name: str, participant: str | None) -> None:
     """Print the links to give out."""
-    from facematch.studies.review.finding import resume_links
-    from facematch.studies.study import get_study
+    from facematch.studies.loading import get_study
+    from facematch.studies.review.search import resume_links
 
     if participant:
         for wave, path in resume_links(open_database(), name, participant).items():
@@ -149,7 +148,7 @@ def links(name: str, participant: str | None) -> None:
 @click.option("--version", type=click.IntRange(min=1), help="An earlier version, such as a consent_version.")
 def show(name: str, version: int | None) -> None:
     """Print a study's file, to edit or copy."""
-    from facematch.studies.study import get_version
+    from facematch.studies.loading import get_version
 
     click.echo(get_version(open_database(), name, version).toml.encode(), nl=False)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from facematch.materials.cells import quoted
 from facematch.phrases import some
+from facematch.tables.cells import quoted
 
 _NUMBER = r"[(\[]?(?:(?:item|q|aq|pi)[ _]?)?(\d{1,3})(?P<reversed>\*| ?\(R\))?"
 _MARKED_NUMBER = re.compile(_NUMBER + r"(?:\.\)|[.):\]\uff0e\u3001](?!\d)| ?\t| [-\u2013\u2014] )\s*", re.I)
@@ -29,7 +29,7 @@ _PAGE_MARGIN = re.compile(
 # What follows a list to explain it, perhaps over several lines.
 _FOOTNOTE = re.compile(
     r"\W*(?:R\W+)?(?:[Rr]evers(?:e|ed)\W(?:scor|key|cod|item)|Scoring (?:key|instructions)|Total score"
-    r"|(?:Scoring|Notes?|Key|Source|References?)(?:[.:]|$)|(?:Adapted|Reproduced) (?:from|with)|Thank you)"
+    r"|(?:Scoring|Notes?|Key|ImageSource|References?)(?:[.:]|$)|(?:Adapted|Reproduced) (?:from|with)|Thank you)"
     r"|[\u2020\u2021]|\(R\)\W"
 )
 _INVISIBLE = re.compile("[\0\ufeff\u200b\u00ad]")

@@ -8,8 +8,6 @@ from tempfile import TemporaryDirectory
 
 from facematch.errors import ProblemsError, UserError
 from facematch.materials import wording
-from facematch.materials.attaching import attach_images
-from facematch.materials.drafts import Draft, refusal
 from facematch.materials.formats import (
     gorilla_sheet,
     lineup_manifest,
@@ -18,9 +16,10 @@ from facematch.materials.formats import (
     recognition_manifest,
 )
 from facematch.materials.formats.pair_folders import has_pair_folders, read_pair_folders
-from facematch.materials.loaded import Loaded
-from facematch.materials.sources import Source, open_source
-from facematch.materials.tables import NoHeaderError, Table, read_table
+from facematch.materials.image_loading import attach_images
+from facematch.materials.manifest import Loaded, Manifest, refusal
+from facematch.materials.sources import ImageSource, open_source
+from facematch.tables.reader import NoHeaderError, Table, read_table
 from facematch.tasks.forms.scales import Scale
 from facematch.tasks.items import Binning, Materials, Status
 
@@ -109,10 +108,10 @@ def read_manifest(path: Path, name: str | None = None) -> Table:
 
 
 def load(
-    table: Table, source: Source, *, status: Status, binning: Binning | None, credit: str = ""
+    table: Table, source: ImageSource, *, status: Status, binning: Binning | None, credit: str = ""
 ) -> Loaded:
     layout = next(layout for layout in FORMATS if layout.recognises(table.columns))
-    draft = Draft(table)
+    draft = Manifest(table)
     try:
         layout.parse(draft)
     except UserError as error:  # the rest of the file is unreadable, so checks across rows would mislead
@@ -142,7 +141,7 @@ def _is_bundle(path: Path) -> bool:
 
 
 @contextmanager
-def _bundled_manifest(bundle: Source) -> Iterator[Table | None]:
+def _bundled_manifest(bundle: ImageSource) -> Iterator[Table | None]:
     """None if the bundle has same/ and different/ in place of a manifest."""
     candidates = [path for path in bundle.paths() if path.lower().endswith(_TABLE_SUFFIXES)]
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from facematch.errors import UserError
-from facematch.materials import archives
+from facematch.tables import archives
 
 MAX_IMAGE_BYTES = 100_000_000
 
@@ -32,7 +32,7 @@ def _check_size(size: int) -> None:
         raise UserError(f"is larger than {MAX_IMAGE_BYTES // 10**6} MB")
 
 
-class Source(ABC):
+class ImageSource(ABC):
     label: str  # for messages
     base = ""  # the subfolder that names are tried in first
 
@@ -77,7 +77,7 @@ class Source(ABC):
         return endings
 
 
-class Folder(Source):
+class Folder(ImageSource):
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
         self.label = f"the folder {self._root.name}"
@@ -113,7 +113,7 @@ class Folder(Source):
             raise UserError(f"cannot be opened: {error.strerror}") from None
 
 
-class Zip(Source):
+class Zip(ImageSource):
     def __init__(self, archive: zipfile.ZipFile, label: str) -> None:
         self.label = label
         self._archive = archive
@@ -135,7 +135,7 @@ class Zip(Source):
 
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
+def open_source(path: Path) -> Iterator[ImageSource]:
     if not path.exists():
         raise UserError(f"{path} does not exist")
     if path.is_dir():

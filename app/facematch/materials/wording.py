@@ -7,12 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from facematch.errors import UserError
-from facematch.materials import cells
-from facematch.materials.decoding import WESTERN, decode, is_text
-from facematch.materials.drafts import Draft, refusal
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded, Manifest, refusal
 from facematch.materials.pasted_list import Statement, find_statements, table_separator
-from facematch.materials.tables import Columns, Table, read_headerless, read_table
+from facematch.tables import cells
+from facematch.tables.decoding import WESTERN, decode, is_text
+from facematch.tables.reader import Columns, Table, read_headerless, read_table
 from facematch.tasks.forms.scales import AQ50, PI20, Scale
 from facematch.tasks.items import Item, Materials, Status
 
@@ -77,20 +76,20 @@ def read_wording_file(path: Path, *, scale: Scale | None, status: Status) -> Loa
 
 
 def read_wording_table(table: Table, *, scale: Scale | None, status: Status, credit: str = "") -> Loaded:
-    draft, statements = Draft(table), []
+    manifest, statements = Manifest(table), []
     try:
-        for row in draft.rows():
-            entry = draft.add(row)
-            number = draft.cell(entry, "item", _item_number, required=True)
-            text = draft.cell(entry, "text", cells.optional_text) or ""
+        for row in manifest.rows():
+            entry = manifest.add(row)
+            number = manifest.cell(entry, "item", _item_number, required=True)
+            text = manifest.cell(entry, "text", cells.optional_text) or ""
             is_marked = number and _REVERSED_MARK.search(row["item"])
             statements.append(Statement(f"row {row.number}", number, f"*{text}" if is_marked else text))
     except UserError as error:
-        raise refusal(table.name, [*draft.problems, str(error)]) from None
-    if problems := draft.problems or _problems(statements, table.name, scale, in_order=False):
+        raise refusal(table.name, [*manifest.problems, str(error)]) from None
+    if problems := manifest.problems or _problems(statements, table.name, scale, in_order=False):
         raise refusal(table.name, problems)
-    draft.note_unused_columns(("item", "text"))
-    return _loaded(sorted(statements, key=lambda s: s.number or 0), status, credit, draft.notes)
+    manifest.note_unused_columns(("item", "text"))
+    return _loaded(sorted(statements, key=lambda s: s.number or 0), status, credit, manifest.notes)
 
 
 def _item_number(text: str) -> int | None:

@@ -11,15 +11,15 @@ from facematch.output.common_columns import who
 from facematch.output.participants import participants_sheet
 from facematch.output.sheets import Sheet
 from facematch.output.trials import answers_sheet, trials_sheet
-from facematch.studies.library import Setup
+from facematch.rules.judging import RULE_COLUMNS
+from facematch.studies.library import ConfiguredTest
 from facematch.studies.review.results import Result, ResultReader
 from facematch.tasks.contract import Task, Value
-from facematch.tasks.forms.form import Form
 from facematch.tasks.forms.questionnaire import Questionnaire
-from facematch.tasks.rules.judging import RULE_COLUMNS
+from facematch.tasks.question_list import QuestionList
 
-Record = dict[str, Value]
-Edit = Callable[[Record], Record | None]  # None leaves the row out
+SharedRow = dict[str, Value]
+Edit = Callable[[SharedRow], SharedRow | None]  # None leaves the row out
 
 _EVERYWHERE = {"participant", "wave", "source", "demo"}
 _OF_SITTINGS = {
@@ -44,7 +44,7 @@ def anonymous_sheets(reader: ResultReader) -> list[Sheet]:
     scores = {column.name for setup in reader.setups for column in setup.test.columns(setup.task)}
     scores.update(*RULE_COLUMNS.values())
     sheets = [people.disguise(participants_sheet(reader, people.results()), _OF_SITTINGS | scores)]
-    if face_tests := [setup for setup in reader.setups if not isinstance(setup.task, Form)]:
+    if face_tests := [setup for setup in reader.setups if not isinstance(setup.task, QuestionList)]:
         trials = _KeyMask(face_tests).trials_sheet(reader, people.results())
         sheets.append(people.disguise(trials, _OF_ITEMS | _OF_RESPONSES))
     if scales := {setup.test.name for setup in reader.setups if isinstance(setup.task, Questionnaire)}:
@@ -89,7 +89,7 @@ class _KeyMask:
     answered and lose all that tells the place.
     """
 
-    def __init__(self, setups: Sequence[Setup]) -> None:
+    def __init__(self, setups: Sequence[ConfiguredTest]) -> None:
         names: set[tuple[Value, ...]] = {
             (setup.test.name, setup.materials_hash, item.name)
             for setup in setups
@@ -102,7 +102,7 @@ class _KeyMask:
         self._lengths = {setup.hash: len(setup.task.next_trials("", [])) for setup in setups}
 
     def trials_sheet(self, reader: ResultReader, results: Iterable[Result]) -> Sheet:
-        setups: dict[tuple[Value, ...], Setup] = {}  # by participant, wave and test
+        setups: dict[tuple[Value, ...], ConfiguredTest] = {}  # by participant, wave and test
 
         def remembered() -> Iterator[Result]:
             for result in results:
@@ -116,7 +116,7 @@ class _KeyMask:
         rows = ([*row.values()] for whose, run in runs for row in self._masked(setups[whose], [*run]))
         return Sheet(sheet.name, sheet.columns, rows)
 
-    def _masked(self, setup: Setup, run: list[Record]) -> list[Record]:
+    def _masked(self, setup: ConfiguredTest, run: list[SharedRow]) -> list[SharedRow]:
         """One person's rows of one test."""
         name, scored = setup.test.name, [row for row in run if row["kind"] in _SCORED_KINDS]
         for row in scored:

@@ -14,8 +14,9 @@ from facematch.output.sheets import Sheet, iso_time
 from facematch.output.trials import answers_sheet, trials_sheet
 from facematch.store.database import Database
 from facematch.store.schema import participants, sittings
+from facematch.studies.loading import load_study
 from facematch.studies.review.results import ResultReader
-from facematch.studies.study import Source, load_study
+from facematch.studies.study import Source
 from facematch.tasks.contract import Column
 
 _CODEBOOK = [Column(name, "text", "", "") for name in ("file", "column", "type", "unit", "description")]

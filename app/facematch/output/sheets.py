@@ -37,7 +37,7 @@ def _iso_minute(minutes: int) -> str:
     return f"{datetime.fromtimestamp(60 * minutes, UTC):%Y-%m-%dT%H:%M}"
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Text that no spreadsheet will run as a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
@@ -45,7 +45,7 @@ def inert(text: str) -> str:
 def _cell(value: float | str) -> str:
     if not isinstance(value, str):
         return str(value)
-    return value and _csv_line([inert(value)]).removesuffix("\r\n")
+    return value and _csv_line([escape_formula(value)]).removesuffix("\r\n")
 
 
 _SPELLINGS: dict[str, Callable[[Any], str]] = {
@@ -60,11 +60,11 @@ def csv_chunks(sheet: Sheet) -> Iterator[str]:
     rows = iter(sheet.rows)
     yield ",".join(_cell(column.name) for column in sheet.columns) + "\r\n"
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        columns = map(_spelt, zip(*batch, strict=True), spellings)
+        columns = map(_format_column, zip(*batch, strict=True), spellings)
         yield "\r\n".join(map(",".join, zip(*columns, strict=True))) + "\r\n"
 
 
-def _spelt(values: Sequence[Value], spell: Callable[[Any], str]) -> Iterable[str]:
+def _format_column(values: Sequence[Value], spell: Callable[[Any], str]) -> Iterable[str]:
     distinct = set(values) - {None}
     cells = dict(zip(distinct, map(spell, distinct), strict=True))
     cells[None] = ""

@@ -10,11 +10,11 @@ from facematch.output.common_columns import PROVENANCE, WHO, provenance, who
 from facematch.output.sheets import Sheet
 from facematch.store.database import AnyRow
 from facematch.store.schema import responses, trials
-from facematch.studies.library import Setup
+from facematch.studies.library import ConfiguredTest
 from facematch.studies.review.results import Result, ResultReader
 from facematch.tasks.contract import Column, Value
-from facematch.tasks.forms.form import Form
 from facematch.tasks.items import DIFFERENT, SAME
+from facematch.tasks.question_list import QuestionList
 
 _TRIAL = [
     Column("test", "text", "", "The test's name."),
@@ -99,11 +99,11 @@ ANSWER_COLUMNS = [
 
 def _answered(
     connection: Connection, results: Iterable[Result], forms: bool
-) -> Iterator[tuple[Result, Setup, Sequence[AnyRow]]]:
+) -> Iterator[tuple[Result, ConfiguredTest, Sequence[AnyRow]]]:
     """Each sitting's stored rows, test by test: those of forms, or those of the other tests."""
     for result in results:
         for number, setup in enumerate(result.tests, 1):
-            if isinstance(setup.task, Form) == forms:
+            if isinstance(setup.task, QuestionList) == forms:
                 key = {"sitting": result.sitting.id, "part": number}
                 yield result, setup, connection.execute(_ANSWERED, key).all()
 
@@ -142,7 +142,7 @@ def answers_sheet(reader: ResultReader, results: Iterable[Result]) -> Sheet:
 
     def rows() -> Iterator[tuple[Value, ...]]:
         for result, setup, stored_rows in _answered(reader.connection, results, forms=True):
-            form = cast(Form[Any], setup.task)
+            form = cast(QuestionList[Any], setup.task)
             for name, answer, *_ in stored_rows:
                 yield (*who(result), setup.test.name, name, answer, form.points(name, answer), *closing)
 

@@ -9,7 +9,7 @@ from facematch.stats.estimates import (
     CONFIDENCE,
     Estimate,
     Floats,
-    TooLittleError,
+    InsufficientDataError,
     need,
     need_variance,
     pearson,
@@ -34,7 +34,7 @@ def split_half(points: Floats) -> Estimate:
     need(points.shape[1], 2, "items")
     r = pearson(points[:, ::2].sum(axis=1), points[:, 1::2].sum(axis=1))
     if r.low < -1 + 1e-6:
-        raise TooLittleError("The two halves are exact opposites.")
+        raise InsufficientDataError("The two halves are exact opposites.")
     value, low, high = (2 * part / (1 + part) for part in r[:3])
     return Estimate(value, low, high, r.n)
 
@@ -59,7 +59,7 @@ def mauchly(scores: Floats) -> Sphericity:
     k = levels - 1
     spreads = np.linalg.eigvalsh(np.cov(scores @ linalg.helmert(levels).T, rowvar=False))
     if spreads.min() <= 1e-10 * max(1, spreads.max()):
-        raise TooLittleError("Some differences between the levels do not vary.")
+        raise InsufficientDataError("Some differences between the levels do not vary.")
     log_w = float(np.log(spreads / spreads.mean()).sum())
     chi_squared, df = -(n - 1 - (2 * k**2 + k + 2) / (6 * k)) * log_w, k * (k + 1) // 2 - 1
     return Sphericity(float(np.exp(log_w)), chi_squared, df, float(stats.chi2.sf(chi_squared, df)))

@@ -1,4 +1,4 @@
-"""Estimates with their n and 95% interval. Data that cannot give one raises TooLittleError, never NaN."""
+"""Estimates with their n and 95% interval. Data that cannot give one raises InsufficientDataError, never NaN."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ LOWER_TAIL, UPPER_TAIL = 0.025, 0.975  # the quantiles that bound it
 RESAMPLES = 2000  # of a bootstrap
 
 
-class TooLittleError(Exception):
+class InsufficientDataError(Exception):
     """Its message is a sentence for the reader."""
 
 
@@ -33,7 +33,7 @@ def floats(values: ArrayLike) -> Floats:
 
 def need(n: int, least: int, what: str = "people") -> None:
     if n < least:
-        raise TooLittleError(f"This needs at least {least} {what}, and has {n}.")
+        raise InsufficientDataError(f"This needs at least {least} {what}, and has {n}.")
 
 
 def varies(values: Floats) -> bool:
@@ -43,7 +43,7 @@ def varies(values: Floats) -> bool:
 
 def need_variance(*columns: Floats) -> None:
     if not all(map(varies, columns)):
-        raise TooLittleError("The values do not vary.")
+        raise InsufficientDataError("The values do not vary.")
 
 
 def t_interval(value: float, error: float, df: float, n: int) -> Estimate:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import Estimate, TooLittleError, t_interval
+from facematch.stats.estimates import Estimate, InsufficientDataError, t_interval
 from facematch.stats.noncentral import f_limits, t_limits
 
 FEWEST_IN_GROUP = 3
@@ -48,9 +48,9 @@ class Association(NamedTuple):
 
 def check_groups(groups: Sequence[Sequence[float]]) -> None:
     if len(groups) < 2 or min(map(len, groups)) < FEWEST_IN_GROUP:
-        raise TooLittleError(f"It needs at least {FEWEST_IN_GROUP} people in each of two groups.")
+        raise InsufficientDataError(f"It needs at least {FEWEST_IN_GROUP} people in each of two groups.")
     if all(len(set(group)) == 1 for group in groups):
-        raise TooLittleError("The scores do not vary within any group.")
+        raise InsufficientDataError("The scores do not vary within any group.")
 
 
 def two_groups(first: Sequence[float], second: Sequence[float]) -> TwoGroups:
@@ -93,9 +93,9 @@ def association(groups: Sequence[Sequence[str]]) -> Association:
     """Pearson's χ² = Σ (O - E)² / E of group by category, with no continuity correction."""
     categories = sorted({value for group in groups for value in group})
     if len(groups) < 2 or min(map(len, groups)) < FEWEST_IN_GROUP:
-        raise TooLittleError(f"It needs at least {FEWEST_IN_GROUP} answers in each of two groups.")
+        raise InsufficientDataError(f"It needs at least {FEWEST_IN_GROUP} answers in each of two groups.")
     if len(categories) < 2:
-        raise TooLittleError("Everyone gave the same answer.")
+        raise InsufficientDataError("Everyone gave the same answer.")
     counts = [[group.count(category) for category in categories] for group in groups]
     test = stats.chi2_contingency(counts, correction=False)
     sparse = bool(test.expected_freq.min() < 5)

@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import LOWER_TAIL, RESAMPLES, UPPER_TAIL, Estimate, Floats, TooLittleError
+from facematch.stats.estimates import (
+    LOWER_TAIL,
+    RESAMPLES,
+    UPPER_TAIL,
+    Estimate,
+    Floats,
+    InsufficientDataError,
+)
 from facematch.stats.groups import FTest, check_groups
 
 _BATCH = 100  # resamples held at once
@@ -35,7 +42,7 @@ def hierarchical(xs: Sequence[Sequence[float]], ys: Sequence[Sequence[float]]) -
     n, k = sum(map(len, xs)), len(groups)
     first, second = _r_squared([group[:, None, :] for group in groups])[:, 0]
     if second > 1 - 1e-12:
-        raise TooLittleError("The scores are predicted exactly, which leaves nothing to test.")
+        raise InsufficientDataError("The scores are predicted exactly, which leaves nothing to test.")
 
     rng = np.random.default_rng(0)
     batches = [

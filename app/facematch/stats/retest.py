@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import UPPER_TAIL, Estimate, TooLittleError
+from facematch.stats.estimates import UPPER_TAIL, Estimate, InsufficientDataError
 from facematch.stats.groups import TTest
 from facematch.stats.noncentral import t_limits
 
@@ -29,9 +29,9 @@ class Contrast(NamedTuple):
 
 def _check_varies(*columns: Sequence[float]) -> None:
     if len(columns[0]) < FEWEST_RETESTED:
-        raise TooLittleError(f"It needs at least {FEWEST_RETESTED} people with both waves.")
+        raise InsufficientDataError(f"It needs at least {FEWEST_RETESTED} people with both waves.")
     if any(len(set(column)) < 2 for column in columns):
-        raise TooLittleError("The scores, or their changes, do not vary.")
+        raise InsufficientDataError("The scores, or their changes, do not vary.")
 
 
 def _gains(first: Sequence[float], second: Sequence[float]) -> list[float]:
@@ -67,7 +67,7 @@ def icc(first: Sequence[float], second: Sequence[float]) -> Estimate:
     a, b = 2 * value * waves, (n * (1 + value) - 2 * value) * error
     df = (a + b) ** 2 / (a**2 + b**2 / (n - 1))
     if df < 1:
-        raise TooLittleError("The waves disagree too much for an interval.")
+        raise InsufficientDataError("The waves disagree too much for an interval.")
     upper, lower = stats.f.ppf(UPPER_TAIL, n - 1, df), stats.f.ppf(UPPER_TAIL, df, n - 1)
     noise = 2 * waves + (n - 2) * error
     low = n * (people - upper * error) / (upper * noise + n * people)
@@ -91,7 +91,7 @@ def compare_reliabilities(one: Twice, other: Twice) -> Contrast:
     )
     spread = (1 - r12**2) * (1 - r34**2)
     if spread < 1e-12 or (c := covariance / spread) > 1 - 1e-9:
-        raise TooLittleError("Some of the scores are perfectly correlated.")
+        raise InsufficientDataError("Some of the scores are perfectly correlated.")
     z = (atanh(r12) - atanh(r34)) * sqrt((n - 3) / (2 - 2 * c))
     (low1, high1), (low2, high2) = (stats.pearsonr(*pair).confidence_interval() for pair in (one, other))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import Estimate, TooLittleError
+from facematch.stats.estimates import Estimate, InsufficientDataError
 from facematch.stats.groups import TTest
 from facematch.stats.noncentral import t_limits
 
@@ -28,9 +28,9 @@ class Standing(NamedTuple):
 
 def summarise(scores: Sequence[float]) -> Summary:
     if len(scores) < FEWEST_IN_SAMPLE:
-        raise TooLittleError(f"It needs at least {FEWEST_IN_SAMPLE} controls to compare with.")
+        raise InsufficientDataError(f"It needs at least {FEWEST_IN_SAMPLE} controls to compare with.")
     if len(set(scores)) < 2:
-        raise TooLittleError("The controls' scores do not vary.")
+        raise InsufficientDataError("The controls' scores do not vary.")
     return Summary(float(np.mean(scores)), float(np.std(scores, ddof=1)), len(scores))
 
 

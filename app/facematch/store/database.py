@@ -63,7 +63,7 @@ class Database:
                 _begin(connection, "BEGIN IMMEDIATE")
             yield connection
 
-    def write_together(self, work: Callable[[Connection], T]) -> T:
+    def group_commit(self, work: Callable[[Connection], T]) -> T:
         """Returns once `work` is durable. It may be rolled back and run again.
 
         SQLite waits for the disk at each commit, so whatever queues up meanwhile shares the next one.

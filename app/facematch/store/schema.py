@@ -118,7 +118,7 @@ sittings = Table(
     Column("started_at", Double, nullable=False),
     Column("seen_at", Double, nullable=False),  # of the latest answer, or else of consent
     _zero_at_first("clock_set_back_s", Double),  # how far the server's clock was seen to go back
-    Column("origin", Text),  # shared by unanswered sittings from one network; see taking/quotas.py
+    Column("origin", Text),  # shared by unanswered sittings from one network; see participation/quotas.py
     Column("tab", Integer, nullable=False),  # the number of the newest tab to open it
     Column("browser", Text),  # a random id that the newest tab's browser made for this sitting
     _zero_at_first("first_tab", Integer),  # that browser's first; lower numbers are other browsers'
@@ -152,7 +152,7 @@ summaries = Table(
     "summaries",
     metadata,
     _sitting_id(primary_key=True),
-    Column("scores", Text, nullable=False),  # JSON: the headlines, and what the rules read
+    Column("scores", Text, nullable=False),  # JSON: the primary scores, and what the rules read
     Column("flags", Text, nullable=False),
     Column("displays", Integer, nullable=False),  # trials with pictures
     Column("interrupted", Integer, nullable=False),

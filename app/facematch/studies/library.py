@@ -12,19 +12,19 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 
 from facematch.errors import UserError
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded
 from facematch.store import schema
 from facematch.store.database import Database, insert_missing
 from facematch.studies.access.audit import log
 from facematch.studies.access.membership import all_names, claim, may_use
 from facematch.studies.study_file import checked_name
-from facematch.tasks.catalogue import TESTS, Test
+from facematch.tasks.catalogue import Test
 from facematch.tasks.contract import Task
 from facematch.tasks.items import Calibration, Item, Materials
 
 
 @dataclass(frozen=True)
-class Setup:
+class ConfiguredTest:
     """A test, ready to run."""
 
     hash: str
@@ -133,26 +133,6 @@ def list_materials(database: Database) -> list[Listing]:
     with database.read() as connection:
         rows = connection.execute(select(*schema.materials.c["name", "hash"]).order_by("name")).all()
         return [Listing(name, digest, load_materials(database, connection, digest)) for name, digest in rows]
-
-
-def store_setup(connection: Connection, test: Test, digest: str, changes: dict[str, Any]) -> str:
-    row = {
-        "test": test.name,
-        "materials_hash": digest,
-        "settings": test.settings(changes).model_dump(mode="json"),
-    }
-    setup_hash = content_hash(row)[:16]
-    insert_missing(connection, schema.setups, [{"hash": setup_hash, **row}])
-    return setup_hash
-
-
-def load_setup(database: Database, connection: Connection, setup_hash: str) -> Setup:
-    def load() -> Setup:
-        row = connection.execute(select(schema.setups).where(schema.setups.c.hash == setup_hash)).one()
-        test, materials = TESTS[row.test], load_materials(database, connection, row.materials_hash)
-        return Setup(setup_hash, test, row.materials_hash, test.bind(materials, row.settings))
-
-    return database.immutable(("setup", setup_hash), load)
 
 
 def load_images(connection: Connection, hashes: list[str]) -> list[bytes]:

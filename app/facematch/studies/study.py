@@ -5,27 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, select
+from sqlalchemy import ColumnElement, Select, Table, select
 
 from facematch.errors import UserError
-from facematch.store.database import AnyRow, Database
-from facematch.store.schema import participants, sittings, studies, study_versions
-from facematch.studies.library import Setup, load_setup
+from facematch.rules.exclusions import CONTROL
+from facematch.store.schema import participants, sittings
+from facematch.studies.library import ConfiguredTest
 from facematch.studies.recruiters import RECRUITERS, Exit, Outcome, Recruiter, resolve_exit
-from facematch.studies.study_file import StudyFile, TestEntry, parse_study
+from facematch.studies.study_file import StudyFile, TestEntry
 from facematch.studies.text import Text
-from facematch.tasks.rules.exclusions import CONTROL
 
 DAY_S = 86_400
 Source = Literal["live", "preview", "simulated"]
 PeopleFilter = ColumnElement[bool]  # a condition on participants
-
-_BY_NAME = select(studies).where(studies.c.name == bindparam("name"))
-_LOCKING = _BY_NAME.with_for_update(key_share=True)
-
-
-class UnknownStudyError(UserError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -33,7 +25,7 @@ class Version:
     number: int
     toml: str
     file: StudyFile
-    waves: list[list[Setup]]
+    waves: list[list[ConfiguredTest]]
 
     @cached_property
     def text(self) -> Text:
@@ -59,7 +51,7 @@ class Study:
         return RECRUITERS[self.file.recruiter.kind]
 
     @property
-    def setups(self) -> list[Setup]:
+    def setups(self) -> list[ConfiguredTest]:
         return [setup for wave in self.version.waves for setup in wave]
 
     @property
@@ -73,7 +65,7 @@ class Study:
         if wave not in self.file.wave_numbers:
             raise UserError(f"{self.name} has no wave {wave}.")
 
-    def design(self, wave: int) -> list[tuple[TestEntry, Setup]]:
+    def design(self, wave: int) -> list[tuple[TestEntry, ConfiguredTest]]:
         return list(zip(self.file.entries(wave), self.version.waves[wave - 1], strict=True))
 
     def key(self, purpose: str) -> str:
@@ -137,50 +129,3 @@ def of_sittings(table: Table, who: PeopleFilter, *names: str) -> Select[*tuple[A
     """Those columns of these people's rows, after each row's `sitting_id`."""
     joined = table.join(sittings).join(participants)
     return select(*table.c[("sitting_id", *names)]).select_from(joined).where(who)
-
-
-def load_version(database: Database, connection: Connection, study_id: int, number: int) -> Version:
-    def load() -> Version:
-        key = (study_versions.c.study_id == study_id) & (study_versions.c.version == number)
-        row = connection.execute(select(study_versions).where(key)).one()
-        waves = [[load_setup(database, connection, digest) for digest in wave] for wave in row.design]
-        return Version(number, row.toml, parse_study(row.toml), waves)
-
-    return database.immutable(("version", study_id, number), load)
-
-
-def _study(database: Database, connection: Connection, row: AnyRow) -> Study:
-    version = load_version(database, connection, row.id, row.version)
-    return Study(row.id, row.name, row.is_open, row.refusals, row.secret, row.previews_revoked, version)
-
-
-def all_studies(database: Database, connection: Connection) -> list[Study]:
-    rows = connection.execute(select(studies).order_by(studies.c.name)).all()
-    return [_study(database, connection, row) for row in rows]
-
-
-def find_study(database: Database, connection: Connection, name: str, lock: bool = False) -> Study | None:
-    """With `lock`, nobody else enters or edits the study until the transaction ends."""
-    if not name.isprintable():
-        return None
-    row = connection.execute(_LOCKING if lock else _BY_NAME, {"name": name}).first()
-    return _study(database, connection, row) if row else None
-
-
-def load_study(database: Database, connection: Connection, name: str, lock: bool = False) -> Study:
-    if study := find_study(database, connection, name, lock):
-        return study
-    raise UnknownStudyError(f"There is no study called {name!r}. `facematch study list` shows them.")
-
-
-def get_study(database: Database, name: str) -> Study:
-    with database.read() as connection:
-        return load_study(database, connection, name)
-
-
-def get_version(database: Database, name: str, number: int | None) -> Version:
-    with database.read() as connection:
-        study = load_study(database, connection, name)
-        if number and number > study.version.number:
-            raise UserError(f"The newest version of {name} is {study.version.number}.")
-        return load_version(database, connection, study.id, number or study.version.number)

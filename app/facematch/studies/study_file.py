@@ -2,18 +2,20 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from facematch.errors import ProblemsError, UserError
-from facematch.studies.recruiters import Outcome, RecruiterKind
-from facematch.studies.study_checks import check_exits, check_order, check_strings
+from facematch.rules.exclusions import CONTROL, Rules
+from facematch.rules.norms import SampleNorm
+from facematch.studies.recruiters import Outcome, RecruiterKind, exit_problem
+from facematch.studies.text import PLACEHOLDER, default_text
 from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Settings
-from facematch.tasks.rules.exclusions import CONTROL, Rules
-from facematch.tasks.rules.norms import SampleNorm
 
 PUBLISHED_GROUPS = {CONTROL: False, "dp": True, "sr": False}  # and whether each is exempt
 LARGEST_FILE = 1_000_000
@@ -215,3 +217,35 @@ def parse_study(toml: str, origin: str = "The study file") -> StudyFile:
         raise ProblemsError(f"{origin} cannot be used:", explain(error)) from None
     except (ValueError, RecursionError) as error:  # An endless number is no TOMLDecodeError.
         raise UserError(f"{origin} is not valid TOML: {error}") from None
+
+
+def check_strings(text: Mapping[str, str]) -> None:
+    defaults = default_text()
+    for key, value in text.items():
+        if key not in defaults:
+            guess = "".join(f" (did you mean {close}?)" for close in get_close_matches(key, defaults, 1))
+            raise ValueError(f"there is no string called {key}{guess}")
+        if unknown := set(PLACEHOLDER.findall(value)) - {*PLACEHOLDER.findall(defaults[key]), *defaults}:
+            raise ValueError(f"{key} cannot fill in {{{unknown.pop()}}}")
+    keys = [value.lower() for key, value in {**defaults, **text}.items() if key.startswith("key_")]
+    if len(set(keys)) < len(keys) or not all(len(key) == 1 and key.isalpha() for key in keys):
+        raise ValueError("each key_ string must be one letter, and no two the same")
+
+
+def check_order(wave: int, tests: list[str], shuffled: set[str]) -> None:
+    if not tests:
+        raise ValueError(f"tests: wave {wave} has no test")
+    if twice := next((name for name in tests if tests.count(name) > 1 and name != "questions"), None):
+        raise ValueError(f"tests: {twice} is listed twice in wave {wave}")
+    if "eligibility" in tests[1:] or "eligibility" in shuffled:
+        raise ValueError("tests: eligibility must come first, unshuffled, so that nobody works unpaid")
+
+
+def exit_path(wave: int, outcome: Outcome) -> str:
+    return f"recruiter.exits.{outcome}" if wave == 1 else f"later_waves[{wave - 1}].exits.{outcome}"
+
+
+def check_exits(wave: int, kind: RecruiterKind, exits: Mapping[Outcome, str]) -> None:
+    for outcome, setting in exits.items():
+        if setting and (problem := exit_problem(kind, setting)):
+            raise ValueError(f"{exit_path(wave, outcome)}: {problem}")

@@ -34,8 +34,8 @@ class Test:
     idle_hours: float | None = None  # where a sitting may rightly lie idle for longer than usual
 
     @property
-    def headline(self) -> str:
-        return self.task.headline
+    def primary_score(self) -> str:
+        return self.task.primary_score
 
     def column(self, score: str) -> str:
         return self.renamed.get(score) or f"{self.name.replace('-', '_')}_{score}"

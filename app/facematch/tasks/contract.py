@@ -1,7 +1,7 @@
 """What every task provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -12,8 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from facematch.tasks.items import Item, Materials
 from facematch.tasks.observer import Observer
-from facematch.tasks.questions import Question
-from facematch.tasks.screens import Screen
+from facematch.tasks.screens import Question, Screen
 
 Value = bool | int | float | str | None
 Scores = dict[str, Value]
@@ -73,7 +72,7 @@ class Task(ABC, Generic[S]):
 
     settings_model: ClassVar[type[Settings]]
     format: ClassVar[str]  # of the materials it takes; empty if it takes none
-    headline: ClassVar[str] = ""  # the score that stands for the whole, if one does
+    primary_score: ClassVar[str] = ""  # the score that stands for the whole, if one does
     plans_ahead: ClassVar[bool] = False  # whether `trials_after` is asked
 
     @cached_property
@@ -85,7 +84,7 @@ class Task(ABC, Generic[S]):
         """Why these materials cannot run with these settings."""
         return []
 
-    def headline_range(self) -> tuple[float, float]:
+    def primary_range(self) -> tuple[float, float]:
         """Return the least and the most that the main score can be."""
         return -inf, inf
 
@@ -137,3 +136,25 @@ class Task(ABC, Generic[S]):
     @abstractmethod
     def simulate(self, item: Item, observer: Observer, rng: Random) -> Response:
         """An answer that the item's screen could give."""
+
+
+T = TypeVar("T")
+
+
+def evenly_split(items: Sequence[T], blocks: int) -> list[Sequence[T]]:
+    count = min(blocks, len(items))
+    return [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
+
+
+def with_rests(blocks: Iterable[Iterable[str]]) -> list[Trial]:
+    return [
+        Trial(name, "rest" if number and not index else "")
+        for number, block in enumerate(blocks)
+        for index, name in enumerate(block)
+    ]
+
+
+def after_practice(practice: Sequence[str], trials: list[Trial]) -> list[Trial]:
+    if not practice:
+        return trials
+    return [*map(Trial, practice), trials[0]._replace(pause="practice_done"), *trials[1:]]

@@ -8,9 +8,8 @@ from flask import Blueprint, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 
-from facematch.studies.recruiters import Outcome
-from facematch.studies.study import get_study
-from facematch.studies.taking.arrival import (
+from facematch.studies.loading import get_study
+from facematch.studies.participation.arrival import (
     Arrival,
     IdNeededError,
     TurnedAwayError,
@@ -19,9 +18,10 @@ from facematch.studies.taking.arrival import (
     unescaped,
     welcome,
 )
-from facematch.studies.taking.consent import Consent, Device, count_refusal, start_sitting
-from facematch.studies.taking.device_check import device_requirements
-from facematch.studies.taking.quotas import origin_of
+from facematch.studies.participation.consent import Consent, Device, count_refusal, start_sitting
+from facematch.studies.participation.device_check import device_requirements
+from facematch.studies.participation.quotas import origin_of
+from facematch.studies.recruiters import Outcome
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
 from facematch.web.throttle import is_within, throttle

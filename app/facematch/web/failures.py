@@ -6,7 +6,8 @@ from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, NotFound
 
-from facematch.studies.study import Study, UnknownStudyError, find_study
+from facematch.studies.loading import UnknownStudyError, find_study
+from facematch.studies.study import Study
 from facematch.web.console.guard import show_failure
 from facematch.web.context import database
 from facematch.web.pages import page

@@ -3,8 +3,8 @@
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from facematch.studies.review.overview import list_studies
-from facematch.studies.study import get_study
+from facematch.studies.loading import get_study
+from facematch.studies.review.monitoring import list_studies
 from facematch.web.context import config, database
 from facematch.web.pages import page
 

@@ -8,13 +8,19 @@ from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 
+from facematch.studies.participation.delivery import Opening, State, current_state, image_bundle, open_tab
+from facematch.studies.participation.ending import describe_ending
+from facematch.studies.participation.events import event_parser, report
+from facematch.studies.participation.recording import (
+    LONGEST_RESPONSE,
+    MOST_UNSENT,
+    Answer,
+    RefusedError,
+    record,
+)
+from facematch.studies.participation.sitting import get_sitting
 from facematch.studies.recruiters import normal_id
 from facematch.studies.study_file import explain
-from facematch.studies.taking.delivery import Opening, State, current_state, image_bundle, open_tab
-from facematch.studies.taking.ending import describe_ending
-from facematch.studies.taking.events import event_parser, report
-from facematch.studies.taking.recording import LONGEST_RESPONSE, MOST_UNSENT, Answer, RefusedError, record
-from facematch.studies.taking.sitting import get_sitting
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
 

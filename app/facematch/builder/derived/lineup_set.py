@@ -9,7 +9,7 @@ from facematch.builder.photos import Photo, Similarity, shuffled_people
 from facematch.builder.retouching import grey_photo
 from facematch.errors import UserError
 from facematch.materials.formats.lineup_manifest import CANDIDATE_COLUMNS
-from facematch.materials.sources import Source
+from facematch.materials.sources import ImageSource
 from facematch.tasks.items import ABSENT
 
 CANDIDATES = 8
@@ -17,7 +17,7 @@ CANDIDATES = 8
 
 def build_lineup_set(
     photos: Iterable[Photo],
-    source: Source,
+    source: ImageSource,
     *,
     seed: int,
     similarity: Similarity | None = None,
@@ -54,7 +54,7 @@ def _targets(people: list[list[Photo]]) -> Iterator[tuple[Photo, Photo]]:
                 yield target, next((photo for photo in own if photo.look != target.look), own[turn - 1])
 
 
-def _lay_out(galleries: list[tuple[Photo, Photo, list[Photo]]], source: Source, rng: Random) -> Built:
+def _lay_out(galleries: list[tuple[Photo, Photo, list[Photo]]], source: ImageSource, rng: Random) -> Built:
     columns = ("target", *CANDIDATE_COLUMNS[:CANDIDATES])
     built, names = Built(("item", *columns, "answer")), dict[Photo, str]()
     answers = [str(n // 2 % CANDIDATES + 1) if n % 2 else ABSENT for n in range(len(galleries))]

@@ -9,7 +9,7 @@ from facematch.builder.built import Built
 from facematch.builder.photos import Photo, Similarity, shuffled_people
 from facematch.builder.retouching import grey_photo
 from facematch.errors import UserError
-from facematch.materials.sources import Source
+from facematch.materials.sources import ImageSource
 
 PAIRS_OF_EACH = 20
 _SHORTLIST = 20  # photos tried on the left, which keeps the work linear in the size of the photo set
@@ -18,7 +18,7 @@ Pair = tuple[Photo, Photo]
 
 
 def build_matching_set(
-    photos: Iterable[Photo], source: Source, *, seed: int, similarity: Similarity | None = None
+    photos: Iterable[Photo], source: ImageSource, *, seed: int, similarity: Similarity | None = None
 ) -> Built:
     """No photo is used twice. With `similarity`, same pairs look unlike and different pairs alike."""
     rng = Random(seed)

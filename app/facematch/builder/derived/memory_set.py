@@ -10,7 +10,7 @@ from facematch.builder.photos import Photo, Similarity, shuffled_people
 from facematch.builder.retouching import face_only, grey_photo
 from facematch.errors import UserError
 from facematch.materials.formats.memory_manifest import COLUMNS, IMAGE_COLUMNS
-from facematch.materials.sources import Source
+from facematch.materials.sources import ImageSource
 from facematch.tasks.memory.three_choice import CHOICES, HARD, LEARN, NOISE, NOVEL, PRACTICE, SCORED_TRIALS
 
 TARGETS, VIEWS = 6, 3
@@ -21,7 +21,7 @@ NOISE_SD = {NOISE: 32, HARD: 56}
 
 def build_memory_set(
     photos: Iterable[Photo],
-    source: Source,
+    source: ImageSource,
     *,
     seed: int,
     similarity: Similarity | None = None,
@@ -64,7 +64,7 @@ def _cast(people: list[list[Photo]]) -> tuple[list[list[Photo]], list[list[Photo
 
 class _Writer:
     def __init__(
-        self, source: Source, foils: list[list[Photo]], similarity: Similarity | None, rng: Random
+        self, source: ImageSource, foils: list[list[Photo]], similarity: Similarity | None, rng: Random
     ) -> None:
         self.built = Built(COLUMNS)
         self._source, self._similarity, self._rng = source, similarity, rng

@@ -7,13 +7,13 @@ from PIL import Image
 from facematch.builder.built import Built, as_text
 from facematch.builder.forms.assembly import Form
 from facematch.builder.photos import Photo
-from facematch.materials.sources import Source
+from facematch.materials.sources import ImageSource
 from facematch.tasks.items import Binning
 
 _COLUMNS = ("item", "kind", "left", "right", "same", "bin", "similarity", "binning")
 
 
-def form_set(form: Form, pictures: Source, method: Binning, *, own_names: bool) -> Built:
+def form_set(form: Form, pictures: ImageSource, method: Binning, *, own_names: bool) -> Built:
     built, names = Built(_COLUMNS), dict[Photo, str]()
     for number, trial in enumerate([*form.tests, *form.checks], 1):
         for photo in (trial.left, trial.right):

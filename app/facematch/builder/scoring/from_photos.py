@@ -16,7 +16,7 @@ from facematch.builder.scoring.faces import MAX_TURN
 from facematch.builder.scoring.scorers import find_scorers
 from facematch.builder.scoring.similarity import all_pairs, areas_under_curve, near_duplicates, unit_score
 from facematch.errors import ProblemsError, UserError
-from facematch.materials.sources import Source
+from facematch.materials.sources import ImageSource
 
 Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 MIN_AUC = 0.8
@@ -24,7 +24,7 @@ MAX_PAIRS = 200_000_000
 SCORE = "(1 + cosine) / 2"
 
 
-class _Pictures(Source):
+class _Pictures(ImageSource):
     label = "the prepared photos"
 
     def __init__(self, files: Mapping[str, Path]) -> None:

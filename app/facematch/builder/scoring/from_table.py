@@ -16,8 +16,8 @@ from facematch.builder.collection import Collection
 from facematch.builder.pair_scores import Indices, Mask, PairScores, ScoredPhotos, is_same
 from facematch.builder.scoring.similarity import areas_under_curve
 from facematch.errors import UserError
-from facematch.materials import cells
-from facematch.materials.tables import Table, column_key, read_table
+from facematch.tables import cells
+from facematch.tables.reader import Table, column_key, read_table
 
 MIN_AUC = 0.6
 _SIDES = ("left", "right")

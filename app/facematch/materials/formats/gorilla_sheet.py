@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from facematch.materials import cells
-from facematch.materials.drafts import Draft, Entry, Format
 from facematch.materials.formats.pair_checks import check_pairs
 from facematch.materials.formats.pair_manifest import pair_key, pair_kind
+from facematch.materials.manifest import Entry, Format, Manifest
 from facematch.materials.sources import tidy_path
+from facematch.tables import cells
 from facematch.tasks.items import DIFFERENT, SAME, Item
 from facematch.tasks.matching.bins import BINS
 
@@ -18,50 +18,50 @@ def item_name(face1: str, face2: str) -> str:
     return f"{tidy_path(face1)}+{tidy_path(face2)}"
 
 
-def _parse(draft: Draft) -> None:
-    draft.table.require("display", "face1", "face2", "inclusionCheck", "pairType", "newBin")
-    draft.binning = "paper"
+def _parse(manifest: Manifest) -> None:
+    manifest.table.require("display", "face1", "face2", "inclusionCheck", "pairType", "newBin")
+    manifest.binning = "paper"
     block, block_has_pairs = 1, False
-    for row in draft.rows():
+    for row in manifest.rows():
         if not all(cells.is_missing(row[column]) for column in ("face1", "face2", "pairType")):
-            _read_pair(draft, draft.add(row), str(block))
-            block_has_pairs = block_has_pairs or draft.entries[-1].item.kind != "practice"
+            _read_pair(manifest, manifest.add(row), str(block))
+            block_has_pairs = block_has_pairs or manifest.entries[-1].item.kind != "practice"
         elif row["display"].casefold() == "break" and block_has_pairs:
             block, block_has_pairs = block + 1, False
-    if len({entry.item.block for entry in draft.entries}) == 1:
-        for entry in draft.entries:
+    if len({entry.item.block for entry in manifest.entries}) == 1:
+        for entry in manifest.entries:
             entry.item = replace(entry.item, block=None)
-    _count_bins_from_one(draft)
+    _count_bins_from_one(manifest)
 
 
-def _read_pair(draft: Draft, entry: Entry, block: str) -> None:
-    draft.read_files(entry, ("face1", "face2"))
+def _read_pair(manifest: Manifest, entry: Entry, block: str) -> None:
+    manifest.read_files(entry, ("face1", "face2"))
     # Labs translate ANSWER along with the buttons, so pairType is the key.
-    key = draft.cell(entry, "pairType", pair_key, required=True)
+    key = manifest.cell(entry, "pairType", pair_key, required=True)
     if key and _ENGLISH_ANSWERS.get(entry.row["ANSWER"].casefold(), key) != key:
-        draft.report(entry, f"ANSWER is {entry.row['ANSWER']}, but pairType is {entry.row['pairType']}")
+        manifest.report(entry, f"ANSWER is {entry.row['ANSWER']}, but pairType is {entry.row['pairType']}")
         entry.unread.add("pairType")
         key = None
-    kind = draft.cell(entry, "inclusionCheck", pair_kind, required=True) or "test"
+    kind = manifest.cell(entry, "inclusionCheck", pair_kind, required=True) or "test"
     entry.item = Item(
         name=item_name(*entry.files) if len(entry.files) == 2 else "",
         kind=kind,
         key=key,
-        bin=draft.cell(entry, "newBin", cells.integer, required=kind == "test" and not entry.unread),
+        bin=manifest.cell(entry, "newBin", cells.integer, required=kind == "test" and not entry.unread),
         block=block,
     )
 
 
-def _count_bins_from_one(draft: Draft) -> None:
-    used = {entry.item.bin for entry in draft.entries}
+def _count_bins_from_one(manifest: Manifest) -> None:
+    used = {entry.item.bin for entry in manifest.entries}
     if 0 not in used and 20 in used:
-        draft.report(None, "newBin runs from 1 to 20; in the OFMT's sheet it runs from 0 to 19")
+        manifest.report(None, "newBin runs from 1 to 20; in the OFMT's sheet it runs from 0 to 19")
         return
-    for entry in draft.entries:
+    for entry in manifest.entries:
         if entry.item.bin is None:
             continue
         if entry.item.bin + 1 not in BINS:
-            draft.report(entry, f"newBin {entry.item.bin} is not between 0 and 19")
+            manifest.report(entry, f"newBin {entry.item.bin} is not between 0 and 19")
             entry.unread.add("newBin")
         else:
             entry.item = replace(entry.item, bin=entry.item.bin + 1)

@@ -2,51 +2,51 @@
 
 from dataclasses import replace
 
-from facematch.materials.cells import quoted
-from facematch.materials.drafts import Draft, Entry
+from facematch.materials.manifest import Entry, Manifest
+from facematch.tables.cells import quoted
 from facematch.tasks.items import DIFFERENT, SAME
 from facematch.tasks.matching.bins import BINS, bin_problems
 
 _NAMES_AND_FILES = {"item", "left", "right", "face1", "face2", "similarity", "binning"}
 
 
-def check_pairs(draft: Draft) -> None:
+def check_pairs(manifest: Manifest) -> None:
     # A row whose kind, answer or bin is in doubt has been reported; judging it would only add noise.
-    sound = [entry for entry in _without_repeats(draft) if entry.unread <= _NAMES_AND_FILES]
-    sound = [entry for entry in sound if _fits_its_kind(draft, entry)]
-    doubtful = len(draft.entries) - len(sound) + len(draft.skipped_rows)
-    _check_blocks(draft, [entry for entry in sound if entry.item.kind != "practice"])
+    sound = [entry for entry in _without_repeats(manifest) if entry.unread <= _NAMES_AND_FILES]
+    sound = [entry for entry in sound if _fits_its_kind(manifest, entry)]
+    doubtful = len(manifest.entries) - len(sound) + len(manifest.skipped_rows)
+    _check_blocks(manifest, [entry for entry in sound if entry.item.kind != "practice"])
     tests = [entry for entry in sound if entry.item.kind == "test"]
     if not tests and not doubtful:
-        draft.report(None, "no row is a test pair")
+        manifest.report(None, "no row is a test pair")
     if any(entry.item.bin is not None for entry in tests):
-        _check_bins(draft, tests, doubtful)
+        _check_bins(manifest, tests, doubtful)
     unscored = sum(entry.item.similarity is None for entry in tests)
     if 0 < unscored < len(tests):
-        draft.notes.append(f"{unscored} of the {len(tests)} test pairs have no similarity.")
+        manifest.notes.append(f"{unscored} of the {len(tests)} test pairs have no similarity.")
 
 
-def _without_repeats(draft: Draft) -> list[Entry]:
+def _without_repeats(manifest: Manifest) -> list[Entry]:
     names: dict[str, Entry] = {}
     pairs: dict[tuple[str, ...], Entry] = {}
     kept = []
-    for entry in draft.entries:
+    for entry in manifest.entries:
         item = entry.item
         namesake = names.setdefault(item.name.casefold(), entry) if item.name else entry
         twin = pairs.setdefault(tuple(sorted(item.images)), entry) if item.images else entry
         if twin is not entry:
-            draft.report(entry, f"shows the same images as row {twin.row.number}")
+            manifest.report(entry, f"shows the same images as row {twin.row.number}")
         elif namesake is not entry:
-            draft.report(entry, f"the item {quoted(item.name)} is already in row {namesake.row.number}")
+            manifest.report(entry, f"the item {quoted(item.name)} is already in row {namesake.row.number}")
         else:
             kept.append(entry)
     return kept
 
 
-def _fits_its_kind(draft: Draft, entry: Entry) -> bool:
+def _fits_its_kind(manifest: Manifest, entry: Entry) -> bool:
     item = entry.item
     if item.kind == "check" and item.bin is not None:
-        draft.report(entry, "a check has no bin; clear it, or make the row a test pair")
+        manifest.report(entry, "a check has no bin; clear it, or make the row a test pair")
         return False
     if item.kind == "practice":
         entry.item = replace(item, bin=None)
@@ -61,43 +61,43 @@ def _fits_its_kind(draft: Draft, entry: Entry) -> bool:
         cause = "a check marked same must show one identical image twice, but its two images differ"
     else:
         return True
-    draft.report(entry, cause)
+    manifest.report(entry, cause)
     return False
 
 
-def _check_blocks(draft: Draft, entries: list[Entry]) -> None:
+def _check_blocks(manifest: Manifest, entries: list[Entry]) -> None:
     without = [entry for entry in entries if entry.item.block is None]
     if len(without) < len(entries):
-        _report_minority(draft, entries, without, "block")
+        _report_minority(manifest, entries, without, "block")
 
 
-def _check_bins(draft: Draft, tests: list[Entry], doubtful: int) -> None:
+def _check_bins(manifest: Manifest, tests: list[Entry], doubtful: int) -> None:
     without = [entry for entry in tests if entry.item.bin is None]
-    if not _report_minority(draft, tests, without, "bin"):
+    if not _report_minority(manifest, tests, without, "bin"):
         return
     binned = [entry for entry in tests if entry.item.bin is not None]
     used = {entry.item.bin for entry in binned}
     if 0 not in used or BINS[-1] in used:  # otherwise the whole file counts from 0, which is one problem
         for entry in binned:
             if entry.item.bin not in BINS:
-                draft.report(entry, f"bin {entry.item.bin} is not between 1 and 20")
+                manifest.report(entry, f"bin {entry.item.bin} is not between 1 and 20")
         binned = [entry for entry in binned if entry.item.bin in BINS]
     if binned:
         unread = doubtful + len(tests) - len(binned)
         for problem in bin_problems([entry.item for entry in binned], unread=unread):
-            draft.report(None, problem)
-    if not any(entry.item.kind == "check" for entry in draft.entries):
-        draft.notes.append("There are no attention checks, so the attention rule can exclude nobody.")
+            manifest.report(None, problem)
+    if not any(entry.item.kind == "check" for entry in manifest.entries):
+        manifest.notes.append("There are no attention checks, so the attention rule can exclude nobody.")
 
 
-def _report_minority(draft: Draft, entries: list[Entry], without: list[Entry], column: str) -> bool:
+def _report_minority(manifest: Manifest, entries: list[Entry], without: list[Entry], column: str) -> bool:
     """Blame the rarer side of a half-filled column. True if filled is the rule."""
     if 2 * len(without) <= len(entries):
         for entry in without:
-            draft.report(entry, f"has no {column}, though other pairs have one")
+            manifest.report(entry, f"has no {column}, though other pairs have one")
         return True
     blank = {entry.row.number for entry in without}
     for entry in entries:
         if entry.row.number not in blank:
-            draft.report(entry, f"has a {column}, though most pairs have none; give one to all or none")
+            manifest.report(entry, f"has a {column}, though most pairs have none; give one to all or none")
     return False

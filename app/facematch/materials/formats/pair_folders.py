@@ -3,10 +3,9 @@
 from pathlib import PurePosixPath
 
 from facematch.errors import UserError
-from facematch.materials.attaching import convert_images
-from facematch.materials.drafts import MAX_ROWS, refusal
-from facematch.materials.loaded import Loaded
-from facematch.materials.sources import Source, tidy_path
+from facematch.materials.image_loading import convert_images
+from facematch.materials.manifest import MAX_ROWS, Loaded, refusal
+from facematch.materials.sources import ImageSource, tidy_path
 from facematch.tasks.items import DIFFERENT, SAME, Item, Materials, Status
 
 _FOLDERS = {"same": SAME, "different": DIFFERENT, "diff": DIFFERENT}
@@ -17,11 +16,11 @@ def _key(path: str) -> str | None:
     return _FOLDERS.get(PurePosixPath(path).parent.name.strip().casefold())
 
 
-def has_pair_folders(source: Source) -> bool:
+def has_pair_folders(source: ImageSource) -> bool:
     return any(map(_key, source.paths()))
 
 
-def read_pair_folders(source: Source, name: str, status: Status) -> Loaded:
+def read_pair_folders(source: ImageSource, name: str, status: Status) -> Loaded:
     inside = sorted(filter(_key, source.paths()), key=lambda path: tidy_path(path).casefold())
     paths = [path for path in inside if PurePosixPath(path).suffix.casefold() not in _NOT_PICTURES]
     homes = sorted({str(PurePosixPath(path).parent.parent) for path in paths})

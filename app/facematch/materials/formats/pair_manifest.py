@@ -2,9 +2,9 @@
 
 from pathlib import PurePath
 
-from facematch.materials import cells
-from facematch.materials.drafts import Draft, Entry, Format
 from facematch.materials.formats.pair_checks import check_pairs
+from facematch.materials.manifest import Entry, Format, Manifest
+from facematch.tables import cells
 from facematch.tasks.items import DIFFERENT, SAME, Binning, Item, Kind
 
 _COLUMNS = ("item", "kind", "left", "right", "same", "bin", "similarity", "block", "binning", "years")
@@ -28,49 +28,51 @@ def _block(text: str) -> str | None:
     return None if number is None else str(number)
 
 
-def _parse(draft: Draft) -> None:
-    draft.table.require("item", "left", "same")
-    has_kinds = "kind" in draft.table.columns
-    for row in draft.rows():
-        entry = draft.add(row)
+def _parse(manifest: Manifest) -> None:
+    manifest.table.require("item", "left", "same")
+    has_kinds = "kind" in manifest.table.columns
+    for row in manifest.rows():
+        entry = manifest.add(row)
         entry.item = Item(
-            name=draft.item_name(entry),
-            kind=draft.cell(entry, "kind", pair_kind, required=has_kinds) or "test",
-            key=draft.cell(entry, "same", pair_key, required=True),
-            bin=draft.cell(entry, "bin", cells.integer),
-            similarity=draft.cell(entry, "similarity", cells.proportion),
-            block=draft.cell(entry, "block", _block),
-            text=draft.cell(entry, "years", cells.optional_text) or "",
+            name=manifest.item_name(entry),
+            kind=manifest.cell(entry, "kind", pair_kind, required=has_kinds) or "test",
+            key=manifest.cell(entry, "same", pair_key, required=True),
+            bin=manifest.cell(entry, "bin", cells.integer),
+            similarity=manifest.cell(entry, "similarity", cells.proportion),
+            block=manifest.cell(entry, "block", _block),
+            text=manifest.cell(entry, "years", cells.optional_text) or "",
         )
-        _read_binning(draft, entry)
-    _read_files(draft)
-    _check_other_columns(draft)
+        _read_binning(manifest, entry)
+    _read_files(manifest)
+    _check_other_columns(manifest)
 
 
-def _check_other_columns(draft: Draft) -> None:
-    draft.note_unused_columns(_COLUMNS)
-    if "right" not in draft.table.columns and draft.entries:
-        first = draft.entries[0].row
+def _check_other_columns(manifest: Manifest) -> None:
+    manifest.note_unused_columns(_COLUMNS)
+    if "right" not in manifest.table.columns and manifest.entries:
+        first = manifest.entries[0].row
         suffix = PurePath(first["left"]).suffix.casefold()
-        for place, name in draft.unused_columns(_COLUMNS).items():
+        for place, name in manifest.unused_columns(_COLUMNS).items():
             if suffix and first.cells[place].casefold().endswith(suffix):
-                draft.report(None, f"there is no column right, but {name} names images; rename or remove it")
+                manifest.report(
+                    None, f"there is no column right, but {name} names images; rename or remove it"
+                )
 
 
-def _read_binning(draft: Draft, entry: Entry) -> None:
-    binning = draft.cell(entry, "binning", _binning)
-    if binning and draft.binning and binning != draft.binning:
-        draft.report(entry, f"binning is {binning}, but an earlier row says {draft.binning}")
-    draft.binning = draft.binning or binning
+def _read_binning(manifest: Manifest, entry: Entry) -> None:
+    binning = manifest.cell(entry, "binning", _binning)
+    if binning and manifest.binning and binning != manifest.binning:
+        manifest.report(entry, f"binning is {binning}, but an earlier row says {manifest.binning}")
+    manifest.binning = manifest.binning or binning
 
 
-def _read_files(draft: Draft) -> None:
+def _read_files(manifest: Manifest) -> None:
     # Where most pairs have two pictures, a blank `right` is a slip and would show one face alone.
-    with_right = sum(not cells.is_missing(entry.row["right"]) for entry in draft.entries)
-    needs_right = 2 * with_right >= len(draft.entries)
-    for entry in draft.entries:
+    with_right = sum(not cells.is_missing(entry.row["right"]) for entry in manifest.entries)
+    needs_right = 2 * with_right >= len(manifest.entries)
+    for entry in manifest.entries:
         has_right = needs_right or not cells.is_missing(entry.row["right"])
-        draft.read_files(entry, ("left", "right") if has_right else ("left",))
+        manifest.read_files(entry, ("left", "right") if has_right else ("left",))
 
 
 FORMAT = Format(

@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from facematch.materials import cells
-from facematch.materials.drafts import Draft, Format
+from facematch.materials.manifest import Format, Manifest
+from facematch.tables import cells
 from facematch.tasks.items import Item, Kind
 from facematch.tasks.memory.recognition import ANSWERS
 
@@ -16,31 +16,31 @@ _kind = cells.one_of(_KINDS, "study, test or practice")
 _key = cells.one_of(_KEYS, "old, new, target or other")
 
 
-def _parse(draft: Draft) -> None:
-    draft.table.require(*COLUMNS)
-    for row in draft.rows():
-        entry = draft.add(row)
-        name = draft.item_name(entry)
-        stage = draft.cell(entry, "stage", _stage, required=True)
-        kind = draft.cell(entry, "kind", _kind, required=True)
-        key = draft.cell(entry, "answer", _key, required=kind in ("test", "practice"))
+def _parse(manifest: Manifest) -> None:
+    manifest.table.require(*COLUMNS)
+    for row in manifest.rows():
+        entry = manifest.add(row)
+        name = manifest.item_name(entry)
+        stage = manifest.cell(entry, "stage", _stage, required=True)
+        kind = manifest.cell(entry, "kind", _kind, required=True)
+        key = manifest.cell(entry, "answer", _key, required=kind in ("test", "practice"))
         if key and kind == "study":
-            draft.report(entry, "a study row has no answer; clear it, or make the row a test")
+            manifest.report(entry, "a study row has no answer; clear it, or make the row a test")
         elif key and stage and key not in ANSWERS[stage]:
-            draft.report(entry, f"in stage {stage} the answer is {' or '.join(ANSWERS[stage])}, not {key}")
+            manifest.report(entry, f"in stage {stage} the answer is {' or '.join(ANSWERS[stage])}, not {key}")
         entry.item = Item(name, kind or "test", key=key, block=stage)
-        draft.read_files(entry, ["image"])
-    draft.note_unused_columns(COLUMNS)
+        manifest.read_files(entry, ["image"])
+    manifest.note_unused_columns(COLUMNS)
 
 
-def _check(draft: Draft) -> None:
-    draft.report_repeated_names()
-    if any(entry.unread for entry in draft.entries):
+def _check(manifest: Manifest) -> None:
+    manifest.report_repeated_names()
+    if any(entry.unread for entry in manifest.entries):
         return
-    for stage, (first, *_) in groupby(draft.entries, lambda entry: entry.item.block):
+    for stage, (first, *_) in groupby(manifest.entries, lambda entry: entry.item.block):
         if first.item.kind != "study":
-            draft.report(first, f"stage {stage} must open with a study row")
-    draft.report_if_no_test()
+            manifest.report(first, f"stage {stage} must open with a study row")
+    manifest.report_if_no_test()
 
 
 FORMAT = Format(

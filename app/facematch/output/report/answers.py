@@ -9,10 +9,10 @@ from sqlalchemy import Connection, Text, cast, func, select
 
 from facematch.stats.estimates import Floats, floats
 from facematch.store.schema import participants, parts, responses, sittings, trials
-from facematch.studies.library import Setup
+from facematch.studies.library import ConfiguredTest
 from facematch.studies.review.results import Results
-from facematch.tasks.forms.form import Form
 from facematch.tasks.items import Item
+from facematch.tasks.question_list import QuestionList
 
 _APART = "\x1f"
 
@@ -28,7 +28,7 @@ class Answers:
 
 
 def load_answers(
-    connection: Connection, results: Results, setup: Setup, wave: int, wanted: set[int]
+    connection: Connection, results: Results, setup: ConfiguredTest, wave: int, wanted: set[int]
 ) -> Answers:
     """Of the `wanted` sittings that completed the test."""
     task = setup.task
@@ -40,7 +40,7 @@ def load_answers(
 
     @cache
     def worth(name: str, response: str) -> float | None:
-        if isinstance(task, Form):
+        if isinstance(task, QuestionList):
             return task.points(name, response)
         item = task.items[name]
         return None if item.key is None else bool(item.is_correct(response))
@@ -56,7 +56,7 @@ def load_answers(
     return Answers([row[0] for row in rows], items, points[:, :-1], ratings[:, :-1])
 
 
-def _query(results: Results, setup: Setup, wave: int) -> Any:
+def _query(results: Results, setup: ConfiguredTest, wave: int) -> Any:
     """A row for each person: joining in the database is several times quicker than a row for each answer."""
     rating = func.coalesce(cast(responses.c.rating, Text), "nan")
     response = func.coalesce(func.replace(responses.c.response, _APART, " "), "")
@@ -64,7 +64,7 @@ def _query(results: Results, setup: Setup, wave: int) -> Any:
     return by_sitting(results, setup, wave, *joined)
 
 
-def by_sitting(results: Results, setup: Setup, wave: int, *aggregates: Any) -> Any:
+def by_sitting(results: Results, setup: ConfiguredTest, wave: int, *aggregates: Any) -> Any:
     """Each sitting that completed the test, with aggregates over its trials and responses."""
     of_part = (trials.c.sitting_id == parts.c.sitting_id) & (trials.c.part == parts.c.number + 0)
     # With the + 0 and this range, SQLite finds the part first and reads its trials alone.

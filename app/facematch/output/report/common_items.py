@@ -4,10 +4,10 @@ import numpy as np
 
 from facematch.output.report.answers import Answers
 from facematch.output.report.data import Given
-from facematch.stats.estimates import Floats, TooLittleError, need
-from facematch.tasks.forms.form import Form
+from facematch.stats.estimates import Floats, InsufficientDataError, need
 from facematch.tasks.items import Item
 from facematch.tasks.matching.staircase import OPENING_BINS, Staircase
+from facematch.tasks.question_list import QuestionList
 
 
 def common_label(given: Given) -> str:
@@ -28,10 +28,10 @@ def common_items(given: Given, answers: Answers) -> tuple[list[Item], Floats]:
         if answered[at] and (item.bin in OPENING_BINS or not isinstance(task, Staircase))
     ]
     if not columns:
-        raise TooLittleError("Its items are not scored one by one.")
+        raise InsufficientDataError("Its items are not scored one by one.")
     columns.sort(key=lambda at: (items[at].key or "", items[at].bin or 0, items[at].block or ""))
     points = answers.points[:, columns]
     whole = ~np.isnan(points).any(axis=1)
-    if not whole.all() and not isinstance(task, Form):
-        raise TooLittleError("People were given different items.")
+    if not whole.all() and not isinstance(task, QuestionList):
+        raise InsufficientDataError("People were given different items.")
     return [items[at] for at in columns], points[whole]

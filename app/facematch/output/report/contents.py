@@ -28,8 +28,9 @@ from facematch.output.sheets import iso_time
 from facematch.phrases import counted
 from facematch.store.database import Database
 from facematch.studies.access.audit import log_now
+from facematch.studies.loading import load_study
 from facematch.studies.review.results import load_results
-from facematch.studies.study import Source, load_study
+from facematch.studies.study import Source
 
 # Each returns a Section with no blocks where the study's design does not support it.
 SECTIONS: list[Callable[[ReportData], Section]] = [

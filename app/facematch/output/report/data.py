@@ -8,14 +8,14 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from facematch.output.report.answers import Answers, load_answers
+from facematch.rules.judging import RULE_COLUMNS
 from facematch.stats.estimates import Floats
 from facematch.store.schema import study_versions
-from facematch.studies.library import Setup
+from facematch.studies.library import ConfiguredTest
 from facematch.studies.review.results import Result, Results
 from facematch.studies.review.standings import collected_columns
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile, parse_study
-from facematch.tasks.rules.judging import RULE_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,14 @@ class Sample:
 class Given:
     """One test in one wave."""
 
-    setup: Setup
+    setup: ConfiguredTest
     wave: int
     label: str  # the test's name, with the wave where the study has several
 
     @property
-    def headline(self) -> str:
+    def primary_score(self) -> str:
         """Its main score's column; empty if it has none."""
-        return self.setup.test.headline and self.column(self.setup.test.headline)
+        return self.setup.test.primary_score and self.column(self.setup.test.primary_score)
 
     def column(self, score: str) -> str:
         return self.setup.test.column(score)
@@ -127,10 +127,10 @@ class ReportData:
     @cached_property
     def scored_tests(self) -> list[Given]:
         """Those that have a main score."""
-        return [given for given in self.tests if given.headline]
+        return [given for given in self.tests if given.primary_score]
 
     @cached_property
-    def setups(self) -> list[Setup]:
+    def setups(self) -> list[ConfiguredTest]:
         """Each once, however many waves give it."""
         return list({given.setup.hash: given.setup for given in self.tests}.values())
 

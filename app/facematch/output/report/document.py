@@ -7,7 +7,7 @@ from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from facematch.stats.estimates import Estimate, TooLittleError
+from facematch.stats.estimates import Estimate, InsufficientDataError
 
 _Arguments = ParamSpec("_Arguments")
 _Made = TypeVar("_Made")
@@ -78,7 +78,7 @@ def attempt(
         made = make(*args, **kwargs)
         for block in [made] if isinstance(made, str | Table | Figure) else made:
             blocks.append(block)
-    except TooLittleError as error:
+    except InsufficientDataError as error:
         blocks.append(f"{subject}: not reported. {error}")
     return blocks
 
@@ -89,7 +89,7 @@ def cell(
     """`attempt` for one cell of a table."""
     try:
         return compute(*args, **kwargs)
-    except TooLittleError as error:
+    except InsufficientDataError as error:
         return Missing(str(error))
 
 

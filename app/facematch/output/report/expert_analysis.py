@@ -8,7 +8,7 @@ import numpy as np
 from facematch.output.report import expert_figures as figures
 from facematch.output.report.document import Block, Cell, PValue, Table, attempt, cells, listed
 from facematch.phrases import counted, some
-from facematch.stats.estimates import Floats, TooLittleError, mean
+from facematch.stats.estimates import Floats, InsufficientDataError, mean
 from facematch.stats.fusion import DRAWS, LARGEST_TEAM, Fusion, fuse, fuse_with_best
 from facematch.stats.groups import two_groups
 from facematch.stats.judges import (
@@ -130,7 +130,7 @@ def _welch(first: Floats, second: Floats, span: float) -> list[Cell]:
 
 def _scale_use(panel: Panel, suffix: str) -> Iterator[Block]:
     if panel.end is None or not panel.people:
-        raise TooLittleError("It needs people's ratings on a scale with a known midpoint.")
+        raise InsufficientDataError("It needs people's ratings on a scale with a known midpoint.")
     count = int(2 * panel.end) + 1 if 2 * panel.end in range(1, _MOST_POINTS) else _MOST_POINTS
     points, wrong = np.linspace(-panel.end, panel.end, count), errors(panel)
     steps = np.rint((panel.ratings + panel.end) / (points[1] - points[0]))
@@ -172,7 +172,9 @@ def _agreement(panel: Panel, seed: int, suffix: str) -> Iterator[Block]:
             left_out = _named(panel, everyone[~kept])
             note += f"Left out for {kind} pairs, with no variance or under 3 ratings: {left_out}. "
     if not maps:
-        raise TooLittleError("It needs two judges whose ratings vary over at least 3 pairs of one kind.")
+        raise InsufficientDataError(
+            "It needs two judges whose ratings vary over at least 3 pairs of one kind."
+        )
     note += "Two judges are compared on the pairs that both rated."
     yield figures.heat_maps(panel, maps, f"Agreement{suffix}", f"A cell is two judges. {note}")
     means: list[list[Cell]] = []

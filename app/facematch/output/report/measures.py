@@ -25,8 +25,11 @@ def measures(data: ReportData, wave: int) -> list[Measure]:
     for given in data.scored_tests:
         if given.wave == wave:
             test = given.setup.test
-            found[given.headline] = Measure(
-                given.headline, f"{test.name} {test.headline}", test.name, given.setup.task.headline_range()
+            found[given.primary_score] = Measure(
+                given.primary_score,
+                f"{test.name} {test.primary_score}",
+                test.name,
+                given.setup.task.primary_range(),
             )
     if CFMT_PLUS in found:
         found.setdefault(CFMT, Measure(CFMT, "cfmt-plus first 72", "cfmt-plus", (0, 72)))

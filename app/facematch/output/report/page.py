@@ -66,7 +66,7 @@ def _address(kind: str, text: str) -> str:
     return f"data:{kind};base64,{b64encode(text.encode()).decode()}"
 
 
-def _spelt(value: Cell, digits: int) -> str:
+def _format_cell(value: Cell, digits: int) -> str:
     match value:
         case None:
             return ""
@@ -87,7 +87,7 @@ def _shown_rows(table: Table) -> Iterator[list[Shown]]:
         stated = dict(zip(table.columns, row, strict=True)).get("n")
         yield [
             Shown(
-                _spelt(plain(value), table.digits),
+                _format_cell(plain(value), table.digits),
                 f"n = {value.n:,}" if isinstance(value, Estimate) and value.n != stated else "",
             )
             for value in row

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.measures import Measure, measures, scores
+from facematch.rules.exclusions import CONTROL
+from facematch.rules.norms import PUBLISHED, as_published
 from facematch.stats import single_case
 from facematch.studies.review.results import Result
-from facematch.tasks.rules.exclusions import CONTROL
-from facematch.tasks.rules.norms import PUBLISHED, as_published
 
 
 @dataclass(frozen=True)

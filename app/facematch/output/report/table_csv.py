@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from facematch.output.report.document import Cell, Table, plain
-from facematch.output.sheets import inert
+from facematch.output.sheets import escape_formula
 from facematch.stats.estimates import Estimate
 
 _PARTS = {"95% low": "low", "95% high": "high", "n": "n"}
@@ -25,14 +25,14 @@ def table_csv(table: Table, labels: Sequence[str] = ()) -> str:
     if labels:
         columns.append(["Caution", *["; ".join(labels)] * len(table.rows)])
     text = io.StringIO()
-    csv.writer(text).writerows(map(_spelt, row) for row in zip(*columns, strict=True))
+    csv.writer(text).writerows(map(_format_cell, row) for row in zip(*columns, strict=True))
     return text.getvalue()
 
 
-def _spelt(value: Cell) -> str:
+def _format_cell(value: Cell) -> str:
     match value := plain(value):
         case str():
-            return inert(value)
+            return escape_formula(value)
         case int() | float() if math.isfinite(value):
             return str(value)
     return ""

@@ -6,13 +6,14 @@ from typing import Any
 
 from sqlalchemy import select
 
-from facematch.materials.cells import quoted
 from facematch.store.database import Database
 from facematch.store.schema import study_versions
 from facematch.studies.design.draft import draft_of
-from facematch.studies.design.shapes import below
-from facematch.studies.study import Study, load_version
+from facematch.studies.design.form_schema import below
+from facematch.studies.loading import load_version
+from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
+from facematch.tables.cells import quoted
 
 Values = dict[str, Any]  # a study's settings by their paths
 

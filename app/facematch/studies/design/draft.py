@@ -9,77 +9,77 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from facematch.errors import UserError
-from facematch.studies.design.shapes import Shape, below, row_shape, study_shape
+from facematch.studies.design.form_schema import FieldSchema, below, row_schema, study_schema
 from facematch.studies.study_file import StudyFile
 from facematch.tasks.catalogue import TESTS, find_test
 
 Draft = dict[str, Any]
-Form = Mapping[str, list[str]]
+FormData = Mapping[str, list[str]]
 
 
 def draft_of(file: StudyFile) -> Draft:
     values = file.model_dump(mode="json")
     for entry in values["tests"]:
         entry["settings"] = TESTS[entry["test"]].settings(entry["settings"]).model_dump(mode="json")
-    draft: Draft = _filled(study_shape(), values, "")
+    draft: Draft = _filled(study_schema(), values, "")
     return draft
 
 
-def _filled(shape: Shape, value: Any, path: str) -> Any:
+def _filled(field: FieldSchema, value: Any, path: str) -> Any:
     """With the default wherever nothing is set."""
-    value = shape.default if value is None else value
-    if shape.kind == "group":
-        return {key: _filled(sub, (value or {}).get(key), below(path, key)) for key, sub in shape.children}
-    if shape.kind == "rows":
-        rows = [{"name": name, **row} for name, row in (value or {}).items()] if shape.keyed else value or []
-        return [_filled(row_shape(shape, path, row.get("test", "")), row, f"{path}[]") for row in rows]
+    value = field.default if value is None else value
+    if field.kind == "group":
+        return {key: _filled(sub, (value or {}).get(key), below(path, key)) for key, sub in field.children}
+    if field.kind == "rows":
+        rows = [{"name": name, **row} for name, row in (value or {}).items()] if field.keyed else value or []
+        return [_filled(row_schema(field, path, row.get("test", "")), row, f"{path}[]") for row in rows]
     return value
 
 
-def read_form(form: Form) -> Draft:
-    draft: Draft = _read(study_shape(), form, "")
+def read_form(form: FormData) -> Draft:
+    draft: Draft = _read(study_schema(), form, "")
     return draft
 
 
-def _read(shape: Shape, form: Form, path: str) -> Any:
+def _read(field: FieldSchema, form: FormData, path: str) -> Any:
     sent = form.get(path, [])
-    if shape.kind == "group":
-        return {key: _read(child, form, below(path, key)) for key, child in shape.children}
-    if shape.kind == "rows":  # Each row sends one marker, which for a test is its name.
-        return [_read(row_shape(shape, path, test), form, f"{path}[{n}]") for n, test in enumerate(sent, 1)]
-    if shape.kind == "flag":
+    if field.kind == "group":
+        return {key: _read(child, form, below(path, key)) for key, child in field.children}
+    if field.kind == "rows":  # Each row sends one marker, which for a test is its name.
+        return [_read(row_schema(field, path, test), form, f"{path}[{n}]") for n, test in enumerate(sent, 1)]
+    if field.kind == "flag":
         return bool(sent)
-    if shape.kind == "ticks":
-        options = {str(option): option for option in shape.options}
+    if field.kind == "ticks":
+        options = {str(option): option for option in field.options}
         return [options.get(value, value) for value in sent]
-    return _typed(shape, sent[0].replace("\r\n", "\n")) if sent else shape.default
+    return _typed(field, sent[0].replace("\r\n", "\n")) if sent else field.default
 
 
-def _typed(shape: Shape, text: str) -> Any:
+def _typed(field: FieldSchema, text: str) -> Any:
     """What cannot be read stays as it was typed, for the study file's checks to name."""
-    if shape.kind == "text":
+    if field.kind == "text":
         return text
-    if shape.kind == "lines":
+    if field.kind == "lines":
         return [line.strip() for line in text.split("\n") if line.strip()]
-    if shape.kind == "choice":
-        return next((option for option in shape.options if str(option) == text), text or None)
+    if field.kind == "choice":
+        return next((option for option in field.options if str(option) == text), text or None)
     with suppress(ValueError, RecursionError):
-        if shape.kind == "json":
+        if field.kind == "json":
             return json.loads(text)
         if math.isfinite(number := float(text)):
             return int(number) if number.is_integer() else number
-    return text.strip() or (None if shape.default is None else "")  # A cleared field is not its default.
+    return text.strip() or (None if field.default is None else "")  # A cleared field is not its default.
 
 
 def to_toml(draft: Draft) -> str:
-    return tomlkit.dumps(_brief(study_shape(), draft, ""))
+    return tomlkit.dumps(_brief(study_schema(), draft, ""))
 
 
-def _brief(shape: Shape, value: Any, path: str) -> Any:
+def _brief(field: FieldSchema, value: Any, path: str) -> Any:
     """Without what is at its default."""
-    if shape.kind == "group":
+    if field.kind == "group":
         kept = {}
-        for key, child in shape.children:
+        for key, child in field.children:
             given = (value or {}).get(key)
             if given is None:
                 continue
@@ -87,10 +87,10 @@ def _brief(shape: Shape, value: Any, path: str) -> Any:
             if brief != _brief(child, child.default, below(path, key)):
                 kept[key] = brief
         return kept
-    if shape.kind != "rows":
+    if field.kind != "rows":
         return value
-    rows = [_brief(row_shape(shape, path, row.get("test", "")), row, f"{path}[]") for row in value or []]
-    if not shape.keyed:
+    rows = [_brief(row_schema(field, path, row.get("test", "")), row, f"{path}[]") for row in value or []]
+    if not field.keyed:
         return rows
     named = {row.pop("name", ""): row for row in rows}
     if len(named) < len(rows):
@@ -98,14 +98,14 @@ def _brief(shape: Shape, value: Any, path: str) -> Any:
     return named
 
 
-def _lists(shape: Shape, value: Any, path: str) -> Iterator[tuple[str, Shape, list[Draft]]]:
+def _lists(field: FieldSchema, value: Any, path: str) -> Iterator[tuple[str, FieldSchema, list[Draft]]]:
     """Every list of rows in the draft, with its path."""
-    if shape.kind == "rows":
-        yield path, shape, value
+    if field.kind == "rows":
+        yield path, field, value
         for n, row in enumerate(value, 1):
-            yield from _lists(row_shape(shape, path, row.get("test", "")), row, f"{path}[{n}]")
-    elif shape.kind == "group":
-        for key, child in shape.children:
+            yield from _lists(row_schema(field, path, row.get("test", "")), row, f"{path}[{n}]")
+    elif field.kind == "group":
+        for key, child in field.children:
             yield from _lists(child, value[key], below(path, key))
 
 
@@ -117,11 +117,11 @@ class Rearranged(NamedTuple):
 def rearrange(draft: Draft, action: str, test: str = "") -> Rearranged:
     """Do "add PATH", or "remove", "up" or "down" with "PATH[N]"."""
     verb, _, target = action.partition(" ")
-    for path, shape, rows in _lists(study_shape(), draft, ""):
+    for path, field, rows in _lists(study_schema(), draft, ""):
         places = {f"{path}[{at + 1}]": at for at in range(len(rows))}
         if verb == "add" and target == path:
             start = {"test": find_test(test).name} if path == "tests" else {}
-            rows.append(_filled(row_shape(shape, path, test), start, f"{path}[]"))
+            rows.append(_filled(row_schema(field, path, test), start, f"{path}[]"))
             return Rearranged(f"{path}[{len(rows)}]")
         if target in places:
             row = rows.pop(places[target])

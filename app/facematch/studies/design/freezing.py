@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 from facematch.errors import ProblemsError, UserError
 from facematch.store.database import Database
 from facematch.store.schema import participants, sittings
-from facematch.studies.library import Setup
+from facematch.studies.library import ConfiguredTest
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
 from facematch.studies.text import Text, frozen_keys
@@ -24,7 +24,7 @@ class Begun:
     groups: frozenset[str]
 
     @property
-    def setups(self) -> list[Setup]:
+    def setups(self) -> list[ConfiguredTest]:
         return [setup for wave in self.study.version.waves[: self.waves] for setup in wave]
 
 
@@ -39,7 +39,7 @@ def get_begun(database: Database, study: Study) -> Begun:
         return load_begun(connection, study)
 
 
-def check_change(begun: Begun, file: StudyFile, waves: list[list[Setup]]) -> None:
+def check_change(begun: Begun, file: StudyFile, waves: list[list[ConfiguredTest]]) -> None:
     """Refuse a new version, `file` with its `waves`, that would alter what live participants did."""
     if not begun.waves:
         return
@@ -56,7 +56,7 @@ def check_change(begun: Begun, file: StudyFile, waves: list[list[Setup]]) -> Non
         )
 
 
-def _frozen_parts(file: StudyFile, waves: list[list[Setup]]) -> dict[str, object]:
+def _frozen_parts(file: StudyFile, waves: list[list[ConfiguredTest]]) -> dict[str, object]:
     """Return all that freezes, each part under the words that name it in a refusal."""
     text = Text(file.text)
     frozen: dict[str, object] = {

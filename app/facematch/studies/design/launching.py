@@ -5,14 +5,14 @@ from math import ceil
 from urllib.parse import urlsplit
 
 from facematch.phrases import some
+from facematch.rules.exclusions import Rules
 from facematch.store.database import Database
 from facematch.studies.design.freezing import Begun, get_begun
-from facematch.studies.library import Setup
+from facematch.studies.library import ConfiguredTest
 from facematch.studies.recruiters import Outcome
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
 from facematch.studies.text import page_keys
-from facematch.tasks.rules.exclusions import Rules
 
 UNFINISHED_MARK = "REPLACE THIS"
 OUTCOMES: dict[Outcome, str] = {
@@ -38,7 +38,7 @@ def possible_outcomes(study: Study, wave: int) -> list[Outcome]:
     return [outcome for outcome in OUTCOMES if possible.get(outcome, True)]
 
 
-def launch_problems(file: StudyFile, waves: list[list[Setup]], begun: Begun) -> list[str]:
+def launch_problems(file: StudyFile, waves: list[list[ConfiguredTest]], begun: Begun) -> list[str]:
     """What would spoil the study if people entered now."""
     texts = {"consent": file.consent, "debrief": file.debrief, "contact": file.contact}
     problems = [
@@ -86,7 +86,7 @@ def _about_study(study: Study, public_address: str) -> Iterator[str]:
         yield f"The exclusion rules depart from the defaults in {', '.join(changed)}."
 
 
-def _has_checks(setup: Setup) -> bool:
+def _has_checks(setup: ConfiguredTest) -> bool:
     return bool(getattr(setup.task.settings, "checks", False) and setup.task.materials.of_kind("check"))
 
 
@@ -107,7 +107,7 @@ def _about_exits(study: Study) -> Iterator[str]:
             )
 
 
-def _about_test(setup: Setup) -> Iterator[str]:
+def _about_test(setup: ConfiguredTest) -> Iterator[str]:
     test = setup.test
     if setup.task.materials.status == "demo":
         yield f"{test.title} uses demonstration materials. Its scores are not the validated test's."

@@ -1,11 +1,21 @@
-"""Starting points for a study file."""
+"""Start a study from a preset or a single test, as a file or in the console."""
+
+from collections.abc import Mapping
 
 import tomlkit
 
-from facematch.errors import UserError
+from facematch.errors import ProblemsError, UserError
 from facematch.paths import SHIPPED
+from facematch.store.database import Database
+from facematch.studies.access.membership import visible_names
+from facematch.studies.design.draft import draft_of, to_toml
+from facematch.studies.design.versions import save_study
+from facematch.studies.library import get_materials
 from facematch.studies.recruiters import RecruiterKind
-from facematch.studies.study_file import parse_study
+from facematch.studies.study import Study
+from facematch.studies.study_file import StudyFile, parse_study
+from facematch.tasks.catalogue import TESTS, suited_tests
+from facematch.tasks.items import Materials
 
 _FOLDER = SHIPPED / "stimuli" / "presets"
 
@@ -36,3 +46,43 @@ def new_study_file(
     toml = tomlkit.dumps(document)
     parse_study(toml, "The new study")
     return toml
+
+
+LEAVE_OUT = "-"  # No materials can have this name.
+
+
+def starting_points() -> dict[str, str]:
+    alone = {name: test.title for name, test in TESTS.items() if test.task.format}
+    return alone | {name: preset_title(name) for name in preset_names() if name not in alone}
+
+
+def starting_file(start: str) -> StudyFile:
+    if start in TESTS:
+        opening = parse_study(new_study_file("new", "ofmt-long")).model_dump(exclude_unset=True)
+        return StudyFile.model_validate({**opening, "tests": [{"test": start}]})
+    return parse_study(new_study_file("new", start))
+
+
+def visible_materials(database: Database) -> dict[str, Materials]:
+    """The signed-in user's, by name."""
+    return {name: get_materials(database, name) for name in sorted(visible_names(database, "materials"))}
+
+
+def suitable_materials(database: Database) -> dict[str, list[str]]:
+    """For each test, the signed-in user's materials that it can run on."""
+    suits = {name: suited_tests(materials) for name, materials in visible_materials(database).items()}
+    return {test: [name for name, tests in suits.items() if test in tests] for test in TESTS}
+
+
+def start_study(
+    database: Database, start: str, name: str, recruiter: str, chosen: Mapping[str, str]
+) -> Study:
+    """`chosen` holds the materials of each test that takes some."""
+    draft = {**draft_of(starting_file(start)), "name": name.strip()}
+    draft["recruiter"]["kind"] = recruiter
+    entries = [{**entry, "materials": chosen.get(entry["test"], "")} for entry in draft["tests"]]
+    without_materials = [TESTS[entry["test"]] for entry in entries if not entry["materials"]]
+    if lacking := [test.title for test in without_materials if test.task.format]:
+        raise ProblemsError("Import materials for these, or leave them out:", lacking)
+    draft["tests"] = [entry for entry in entries if entry["materials"] != LEAVE_OUT]
+    return save_study(database, to_toml(draft), "The new study", must_be_new=True)

@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 
 from facematch.studies.design.freezing import Begun
 from facematch.studies.recruiters import Exit, Outcome, resolve_exit
-from facematch.studies.study_checks import exit_path
-from facematch.studies.study_file import StudyFile
+from facematch.studies.study_file import StudyFile, exit_path
 from facematch.studies.text import default_text
 
 

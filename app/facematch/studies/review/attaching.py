@@ -7,17 +7,18 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select
 
-from facematch.elsewhere.attached import ScoreFile
 from facematch.errors import ProblemsError, UserError
+from facematch.external_data.attached import ScoreFile
 from facematch.phrases import counted, some
+from facematch.rules.judging import CARRIED_OVER
 from facematch.store.database import Database
 from facematch.store.schema import attached_scores, participants, sittings
 from facematch.studies.access.audit import log
+from facematch.studies.loading import load_study
 from facematch.studies.recruiters import normal_id
-from facematch.studies.review.finding import sitting_recruiter_id
+from facematch.studies.review.search import sitting_recruiter_id
 from facematch.studies.review.standings import Proposal, collected_columns, load_standings
-from facematch.studies.study import Source, Study, load_study
-from facematch.tasks.rules.judging import CARRIED_OVER
+from facematch.studies.study import Source, Study
 
 
 @dataclass(frozen=True)

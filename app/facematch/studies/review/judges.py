@@ -5,20 +5,21 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from facematch.errors import ProblemsError, UserError
-from facematch.materials.ratings import Judge, Ratings
-from facematch.materials.tables import column_key
+from facematch.external_data.ratings import Judge, Ratings
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import outside_judges
 from facematch.studies.access.audit import log
-from facematch.studies.library import Setup, load_images
-from facematch.studies.study import Study, get_study, load_study
+from facematch.studies.library import ConfiguredTest, load_images
+from facematch.studies.loading import get_study, load_study
+from facematch.studies.study import Study
 from facematch.studies.study_file import checked_name
+from facematch.tables.reader import column_key
 from facematch.tasks.matching.rated_pairs import RatedPairs
 
 Scoring = Callable[[list[tuple[bytes, bytes]]], dict[str, list[float | None]]]
 
 
-def rated_test(database: Database, study_name: str, test: str, wave: int) -> tuple[Study, Setup]:
+def rated_test(database: Database, study_name: str, test: str, wave: int) -> tuple[Study, ConfiguredTest]:
     study = get_study(database, study_name)
     study.require_wave(wave)
     rated = {s.test.name: s for s in study.version.waves[wave - 1] if isinstance(s.task, RatedPairs)}
@@ -29,7 +30,7 @@ def rated_test(database: Database, study_name: str, test: str, wave: int) -> tup
     return study, rated[test]
 
 
-def scored_judges(database: Database, setup: Setup, group: str, score: Scoring) -> list[Judge]:
+def scored_judges(database: Database, setup: ConfiguredTest, group: str, score: Scoring) -> list[Judge]:
     """Inverted pairs are stored upright, which would be an easier test, so scorers do not get them."""
     items = [item for item in setup.task.materials.of_kind("test") if not item.is_inverted]
     if not items or any(len(item.images) != 2 for item in items):
@@ -45,7 +46,7 @@ def scored_judges(database: Database, setup: Setup, group: str, score: Scoring) 
     return [Judge(name, group, dict(zip(names, values, strict=True))) for name, values in scores.items()]
 
 
-def imported_judges(found: Ratings, setup: Setup, human: bool) -> list[Judge]:
+def imported_judges(found: Ratings, setup: ConfiguredTest, human: bool) -> list[Judge]:
     assert isinstance(setup.task, RatedPairs)
     keys = {column_key(item.name): item.key for item in setup.task.materials.of_kind("test")}
     end, example = setup.task.settings.points // 2, setup.task.materials.of_kind("test")[0].name
@@ -68,19 +69,21 @@ def imported_judges(found: Ratings, setup: Setup, human: bool) -> list[Judge]:
     return list(found.judges.values())
 
 
-def _of(study: Study, setup: Setup) -> ColumnElement[bool]:
+def _of(study: Study, setup: ConfiguredTest) -> ColumnElement[bool]:
     """Judges belong to the pairs, so they outlast a change of settings but not of materials."""
     columns = outside_judges.c
     test = (columns.test == setup.test.name) & (columns.materials_hash == setup.materials_hash)
     return (columns.study_id == study.id) & test
 
 
-def load_judges(connection: Connection, study: Study, setup: Setup) -> list[AnyRow]:
+def load_judges(connection: Connection, study: Study, setup: ConfiguredTest) -> list[AnyRow]:
     rows = connection.execute(select(outside_judges).where(_of(study, setup)))
     return sorted(rows, key=lambda row: (row.group_name, row.name))
 
 
-def add_judges(database: Database, study: Study, setup: Setup, judges: Sequence[Judge], human: bool) -> None:
+def add_judges(
+    database: Database, study: Study, setup: ConfiguredTest, judges: Sequence[Judge], human: bool
+) -> None:
     """Replaces any of the same group and name."""
     if len({column_key(i.name) for i in setup.task.materials.items}) < len(setup.task.materials.items):
         raise UserError("Two of this test's items have names that differ only in case or spacing.")
@@ -104,7 +107,7 @@ def add_judges(database: Database, study: Study, setup: Setup, judges: Sequence[
         log(connection, "study", study.name, f"added {len(judges)} outside judges to {setup.test.name}")
 
 
-def remove_judge(database: Database, study: Study, setup: Setup, name: str) -> None:
+def remove_judge(database: Database, study: Study, setup: ConfiguredTest, name: str) -> None:
     with database.write() as connection:
         if name not in (names := [row.name for row in load_judges(connection, study, setup)]):
             raise UserError(f"{name} is not among the outside judges: {', '.join(names) or 'none'}.")

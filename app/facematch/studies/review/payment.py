@@ -12,6 +12,7 @@ from facematch.phrases import counted
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings
 from facematch.studies.access.audit import log
+from facematch.studies.loading import load_study
 from facematch.studies.review.payment_findings import (
     RETURNED,
     TOO_FAST,
@@ -22,7 +23,7 @@ from facematch.studies.review.payment_findings import (
 )
 from facematch.studies.review.standings import load_standings
 from facematch.studies.review.submissions import HANDED_IN, Submission
-from facematch.studies.study import Study, load_study
+from facematch.studies.study import Study
 
 
 @dataclass(frozen=True)

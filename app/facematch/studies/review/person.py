@@ -6,12 +6,13 @@ from sqlalchemy import Connection, func, select
 
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import events, participants, parts, trials
-from facematch.studies.library import Setup, load_setup
-from facematch.studies.review.finding import find_sittings
+from facematch.studies.configured_tests import load_configured_test
+from facematch.studies.library import ConfiguredTest
+from facematch.studies.participation.progress import responses_from
+from facematch.studies.participation.summaries import tally_bins
+from facematch.studies.review.search import find_sittings
 from facematch.studies.review.standings import Standing, load_standings
 from facematch.studies.study import Source, Study
-from facematch.studies.taking.progress import responses_from
-from facematch.studies.taking.summaries import tally_bins
 from facematch.tasks.contract import Scores, Tally
 from facematch.tasks.matching.staircase import OPENING_BINS, Staircase
 
@@ -20,7 +21,7 @@ SHOWN_REPORTS = 50
 
 @dataclass(frozen=True)
 class Part:
-    setup: Setup
+    setup: ConfiguredTest
     answered: int
     planned: int
     scores: Scores | None
@@ -62,7 +63,10 @@ def _parts(database: Database, connection: Connection, sitting: AnyRow) -> list[
     query = select(parts).where(parts.c.sitting_id == sitting.id).order_by(parts.c.number)
     found = []
     for part in connection.execute(query).all():
-        setup, planned = load_setup(database, connection, part.setup_hash), counts.get(part.number, 0)
+        setup, planned = (
+            load_configured_test(database, connection, part.setup_hash),
+            counts.get(part.number, 0),
+        )
         answered = planned and min(planned, sitting.answered - part.first_position)
         path = {}
         if answered and isinstance(setup.task, Staircase):

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, select
 
+from facematch.rules.exclusions import Verdict
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, parts, sittings
-from facematch.studies.library import Setup, load_setup
+from facematch.studies.configured_tests import load_configured_test
+from facematch.studies.library import ConfiguredTest
+from facematch.studies.participation.summaries import ASKED_IF_ADULT
 from facematch.studies.review.standings import Referee
 from facematch.studies.study import PeopleFilter, Source, Study, of_sittings
-from facematch.studies.taking.summaries import ASKED_IF_ADULT
 from facematch.tasks.contract import Column, Scores
-from facematch.tasks.rules.exclusions import Verdict
 
 PEOPLE_AT_ONCE = 250
 
@@ -21,7 +22,7 @@ PEOPLE_AT_ONCE = 250
 @dataclass
 class Result:
     sitting: AnyRow  # with its participant's code, group_name and recruiter_id
-    tests: list[Setup] = field(default_factory=list)  # in the order given
+    tests: list[ConfiguredTest] = field(default_factory=list)  # in the order given
     scores: Scores = field(default_factory=dict)  # by export column
     verdict: Verdict = field(default=Verdict("pending", ()))
     override_note: str = ""
@@ -34,7 +35,7 @@ class Cohort:
 
     study: Study
     source: Source
-    setups: list[Setup]  # the study's, then any that previews or simulations took before it changed
+    setups: list[ConfiguredTest]  # the study's, then any that previews or simulations took before it changed
     attached: list[str]  # the names of scores from elsewhere
     notes: list[str]
 
@@ -73,7 +74,7 @@ class ResultReader(Cohort):
             parts.c.setup_hash.not_in(list(self._setups))
         )
         for _, digest in connection.execute(earlier.order_by(parts.c.sitting_id, parts.c.number)):
-            self._setups[digest] = load_setup(database, connection, digest)
+            self._setups[digest] = load_configured_test(database, connection, digest)
         notes = self._referee.notes(self._controls)
         super().__init__(study, source, list(self._setups.values()), self._referee.attached, notes)
 

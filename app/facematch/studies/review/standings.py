@@ -8,12 +8,12 @@ from typing import NamedTuple
 from pydantic_core import from_json
 from sqlalchemy import Connection, func, select
 
+from facematch.rules.exclusions import LEAST_SHARE_OF_DISPLAYS, Verdict
+from facematch.rules.judging import Controls, Override, Record, WavesJudged, judge_waves
 from facematch.store.schema import attached_scores, overrides, participants, sittings, summaries
+from facematch.studies.participation.summaries import ASKED_IF_ADULT
 from facematch.studies.study import PeopleFilter, Source, Study, of_sittings
-from facematch.studies.taking.summaries import ASKED_IF_ADULT
 from facematch.tasks.forms.screening import ADULT_AGE
-from facematch.tasks.rules.exclusions import LEAST_SHARE_OF_DISPLAYS, Verdict
-from facematch.tasks.rules.judging import Controls, Override, Record, WavesJudged, judge_waves
 
 CLOCK_STEP_S = 1  # Less than this is only the difference between several servers' clocks.
 # A clock that was set back has hidden some of the time, so it cannot accuse anyone.

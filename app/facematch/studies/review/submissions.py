@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facematch.errors import UserError
-from facematch.materials.cells import CellError, identifier, quoted
-from facematch.materials.tables import Columns, Row, read_table
 from facematch.studies.recruiters import normal_id
+from facematch.tables.cells import CellError, identifier, quoted
+from facematch.tables.reader import Columns, Row, read_table
 
 AWAITING_REVIEW = "awaiting review"
 HANDED_IN = (AWAITING_REVIEW, "approved", "partially approved")

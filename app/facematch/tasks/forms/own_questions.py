@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from facematch.tasks.contract import Column, Response, Scores, Settings, Value
-from facematch.tasks.forms.form import Form
 from facematch.tasks.items import Item
 from facematch.tasks.observer import Observer
-from facematch.tasks.questions import Question
+from facematch.tasks.question_list import QuestionList
+from facematch.tasks.screens import Question
 
 MOST_SCALE_POINTS = 11
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
@@ -58,7 +58,7 @@ class OwnQuestionsSettings(Settings):
     questions: tuple[OwnQuestion, ...] = Field((), max_length=300, description="The questions, in order.")
 
 
-class OwnQuestions(Form[OwnQuestionsSettings]):
+class OwnQuestions(QuestionList[OwnQuestionsSettings]):
     settings_model = OwnQuestionsSettings
 
     def problems(self) -> list[str]:

@@ -8,21 +8,21 @@ from typing import ClassVar
 from pydantic import Field
 
 from facematch.tasks.contract import Column, Response, Scores, Settings
-from facematch.tasks.forms.form import Form
 from facematch.tasks.forms.scales import AQ50, PI20, Scale
 from facematch.tasks.items import Item
 from facematch.tasks.observer import Observer
-from facematch.tasks.questions import Question
+from facematch.tasks.question_list import QuestionList
+from facematch.tasks.screens import Question
 
 
 class QuestionnaireSettings(Settings):
     allow_blank: bool = Field(False, description="Let people leave items out; they then get no total.")
 
 
-class Questionnaire(Form[QuestionnaireSettings]):
+class Questionnaire(QuestionList[QuestionnaireSettings]):
     settings_model = QuestionnaireSettings
     format = "wording"
-    headline = "total"
+    primary_score = "total"
 
     scale: ClassVar[Scale]
     # For simulation: the observer's trait that it measures, and where trait plus noise steps up an answer.
@@ -48,7 +48,7 @@ class Questionnaire(Form[QuestionnaireSettings]):
     def points(self, item: str, response: str) -> int | None:
         return self.scale.points[int(item) - 1][int(response) - 1] if response else None
 
-    def headline_range(self) -> tuple[float, float]:
+    def primary_range(self) -> tuple[float, float]:
         return sum(map(min, self.scale.points)), sum(map(max, self.scale.points))
 
     def columns(self) -> list[Column]:

@@ -6,10 +6,10 @@ from random import Random
 from pydantic import Field
 
 from facematch.tasks.contract import Column, Response, Scores, Settings
-from facematch.tasks.forms.form import Form
 from facematch.tasks.items import Item
 from facematch.tasks.observer import Observer
-from facematch.tasks.questions import Question
+from facematch.tasks.question_list import QuestionList
+from facematch.tasks.screens import Question
 
 ADULT_AGE = 18
 _YES_NO = (("yes", "{yes}"), ("no", "{no}"))
@@ -27,7 +27,7 @@ class EligibilitySettings(Settings):
     screen_out: bool = Field(True, description="End the sitting at once; otherwise exclude afterwards.")
 
 
-class Eligibility(Form[EligibilitySettings]):
+class Eligibility(QuestionList[EligibilitySettings]):
     settings_model = EligibilitySettings
 
     def problems(self) -> list[str]:
@@ -58,7 +58,7 @@ class Eligibility(Form[EligibilitySettings]):
         return Response(item, right if observer.eligible else {"yes": "no", "no": "yes"}[right])
 
 
-class Demographics(Form[Settings]):
+class Demographics(QuestionList[Settings]):
     settings_model = Settings
 
     def ask(self) -> dict[str, Question]:

@@ -47,7 +47,7 @@ def _bin_totals() -> tuple[float, ...]:
     return expected_totals([_bin_curve(n, same) for n in BINS for same in (True, False)] * PAIRS_PER_ANSWER)
 
 
-def belief(responses: Sequence[Response]) -> "Array":
+def ability_posterior(responses: Sequence[Response]) -> "Array":
     from facematch.stats.item_response import posterior
 
     return posterior([(curve(r.item), r.response == r.item.key) for r in responses if r.item.kind == "test"])
@@ -56,7 +56,7 @@ def belief(responses: Sequence[Response]) -> "Array":
 def ability_scores(materials: Materials, responses: Sequence[Response]) -> Scores:
     from facematch.stats.item_response import estimate, predicted_total
 
-    weights, fitted = belief(responses), materials.calibration
+    weights, fitted = ability_posterior(responses), materials.calibration
     ability, se, bias = estimate(weights)
     return {
         "ability": round(ability, 3),

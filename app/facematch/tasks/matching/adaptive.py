@@ -9,7 +9,7 @@ from pydantic import Field
 
 from facematch.tasks.contract import Column, Response, Scores, Tally, Trial
 from facematch.tasks.items import DIFFERENT, SAME, Item
-from facematch.tasks.matching.ability import ABILITY_COLUMNS, ability_scores, belief, curve
+from facematch.tasks.matching.ability import ABILITY_COLUMNS, ability_posterior, ability_scores, curve
 from facematch.tasks.matching.bins import BINS
 from facematch.tasks.matching.pair_trial import PairTask, PairTrialSettings
 
@@ -57,7 +57,7 @@ class _Bank(NamedTuple):
 
 class Adaptive(PairTask[AdaptiveSettings]):
     settings_model = AdaptiveSettings
-    headline = "ability"
+    primary_score = "ability"
     plans_ahead = True
 
     def _pairs(self, key: str) -> list[Item]:
@@ -110,7 +110,7 @@ class Adaptive(PairTask[AdaptiveSettings]):
         slots, tie_break = _layout(seed, self.settings.length, len(self.checks))
         if len(shown) == len(slots):
             return None
-        weights = belief(known)
+        weights = ability_posterior(known)
         if self.settings.stop_se and self._may_stop(weights, shown):
             return None
         if isinstance(slot := slots[len(shown)], int):

@@ -12,10 +12,20 @@ from typing import cast
 from pydantic import Field
 
 from facematch.stats.descriptive import median
-from facematch.tasks.contract import Column, PictureSettings, Response, Scores, Tally, Task, Trial
+from facematch.tasks.contract import (
+    Column,
+    PictureSettings,
+    Response,
+    Scores,
+    Tally,
+    Task,
+    Trial,
+    after_practice,
+    evenly_split,
+    with_rests,
+)
 from facematch.tasks.items import ABSENT, Item, variant_name
 from facematch.tasks.observer import Observer, reaction_time_ms
-from facematch.tasks.ordering import after_practice, evenly_split, with_rests
 from facematch.tasks.screens import Control, Display, Screen
 
 _OUTCOME_COLUMNS = [
@@ -47,7 +57,7 @@ class LineupSettings(PictureSettings):
 class Lineup(Task[LineupSettings]):
     settings_model = LineupSettings
     format = "lineup"
-    headline = "correct"
+    primary_score = "correct"
 
     @cached_property
     def items(self) -> dict[str, Item]:
@@ -101,7 +111,7 @@ class Lineup(Task[LineupSettings]):
             "median_rt_ms": median([r.rt_ms for r in scored if r.rt_ms is not None]),
         }
 
-    def headline_range(self) -> tuple[float, float]:
+    def primary_range(self) -> tuple[float, float]:
         return 0, len(self.materials.of_kind("test"))
 
     def tally(self, scores: Scores) -> Tally:

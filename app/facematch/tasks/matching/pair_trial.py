@@ -7,11 +7,10 @@ from typing import TypeVar
 from pydantic import Field
 
 from facematch.stats.descriptive import median
-from facematch.tasks.contract import Column, PictureSettings, Response, Scores, Task, Trial
+from facematch.tasks.contract import Column, PictureSettings, Response, Scores, Task, Trial, after_practice
 from facematch.tasks.items import DIFFERENT, SAME, Item
 from facematch.tasks.matching.pair_observer import judge_pair
 from facematch.tasks.observer import Observer
-from facematch.tasks.ordering import after_practice
 from facematch.tasks.screens import Control, Display, Screen, Slider
 
 

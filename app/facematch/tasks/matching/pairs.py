@@ -6,11 +6,10 @@ from typing import Literal, cast
 
 from pydantic import Field
 
-from facematch.tasks.contract import Column, Response, Scores, Tally, Trial
+from facematch.tasks.contract import Column, Response, Scores, Tally, Trial, evenly_split, with_rests
 from facematch.tasks.items import Item
 from facematch.tasks.matching import pair_scores
 from facematch.tasks.matching.pair_trial import PairTask, PairTrialSettings
-from facematch.tasks.ordering import evenly_split, with_rests
 from facematch.tasks.screens import Slider
 
 
@@ -26,7 +25,7 @@ class PairsSettings(PairTrialSettings):
 
 class Pairs(PairTask[PairsSettings]):
     settings_model = PairsSettings
-    headline = "correct"
+    primary_score = "correct"
 
     @property
     def slider(self) -> Slider | None:
@@ -71,7 +70,7 @@ class Pairs(PairTask[PairsSettings]):
         rng.shuffle(items)
         return evenly_split(items, self.settings.rests + 1)
 
-    def headline_range(self) -> tuple[float, float]:
+    def primary_range(self) -> tuple[float, float]:
         return 0, len(self.materials.of_kind("test"))
 
     def tally(self, scores: Scores) -> Tally:

@@ -10,7 +10,17 @@ from typing import Annotated, Literal, NamedTuple, cast
 from pydantic import Field
 
 from facematch.stats.detection import auc, sensitivity
-from facematch.tasks.contract import Column, PictureSettings, Response, Scores, Tally, Task, Trial
+from facematch.tasks.contract import (
+    Column,
+    PictureSettings,
+    Response,
+    Scores,
+    Tally,
+    Task,
+    Trial,
+    after_practice,
+    with_rests,
+)
 from facematch.tasks.items import (
     DIFFERENT,
     INCONCLUSIVE,
@@ -23,9 +33,7 @@ from facematch.tasks.items import (
 )
 from facematch.tasks.matching.pair_scores import AUC_COLUMN
 from facematch.tasks.observer import Observer, reaction_time_ms
-from facematch.tasks.ordering import after_practice, with_rests
-from facematch.tasks.questions import Question
-from facematch.tasks.screens import Control, Display, Screen
+from facematch.tasks.screens import Control, Display, Question, Screen
 
 _TIME_SPENT = Item("minutes_spent", "question")
 
@@ -50,7 +58,7 @@ class _Condition(NamedTuple):
 class RatedPairs(Task[RatedPairsSettings]):
     settings_model = RatedPairsSettings
     format = "pairs"
-    headline = "auc"
+    primary_score = "auc"
 
     @cached_property
     def conditions(self) -> dict[str, _Condition]:
@@ -59,7 +67,7 @@ class RatedPairs(Task[RatedPairsSettings]):
         orientations = sorted({item.is_inverted for item in self.materials.of_kind("test")})
         conditions = {}
         for ms in passes:
-            ending = f"_{_spelt(ms)}" if len(passes) > 1 else ""
+            ending = f"_{_format_duration(ms)}" if len(passes) > 1 else ""
             for inverted in orientations:
                 conditions[(INVERTED if inverted else UPRIGHT) + ending] = _Condition(ms, inverted)
         return conditions
@@ -168,7 +176,7 @@ class RatedPairs(Task[RatedPairsSettings]):
         }
         return {column.name: scores[column.name] for column in self.columns()}
 
-    def headline_range(self) -> tuple[float, float]:
+    def primary_range(self) -> tuple[float, float]:
         return 0, 1
 
     def tally(self, scores: Scores) -> Tally:
@@ -191,7 +199,7 @@ class RatedPairs(Task[RatedPairsSettings]):
         return Response(item, leaning(rating), rating, reaction_time_ms(rng, 6000))
 
 
-def _spelt(ms: int) -> str:
+def _format_duration(ms: int) -> str:
     if not ms:
         return "untimed"
     return f"{ms}ms" if ms % 1000 else f"{ms // 1000}s"

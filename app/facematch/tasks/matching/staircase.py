@@ -48,7 +48,7 @@ class StaircaseSettings(PairTrialSettings):
 
 class Staircase(PairTask[StaircaseSettings]):
     settings_model = StaircaseSettings
-    headline = "threshold"
+    primary_score = "threshold"
 
     def instructions(self) -> list[str]:
         return [*super().instructions(), "length_varies"]
@@ -65,7 +65,7 @@ class Staircase(PairTask[StaircaseSettings]):
         trials = [Trial(item.name) for item in items]
         return trials if responses else self.after_practice(trials)
 
-    def headline_range(self) -> tuple[float, float]:
+    def primary_range(self) -> tuple[float, float]:
         return _EASIEST + 0.5, _HARDEST - 0.5
 
     def tally(self, scores: Scores) -> Tally:

@@ -24,7 +24,7 @@ class RecognitionSettings(PictureSettings):
 class Recognition(Task[RecognitionSettings]):
     settings_model = RecognitionSettings
     format = "recognition"
-    headline = "total"
+    primary_score = "total"
 
     def instructions(self) -> list[str]:
         return [f"{self.materials.items[0].block}_stage"]
@@ -51,7 +51,7 @@ class Recognition(Task[RecognitionSettings]):
     def score(self, responses: Sequence[Response]) -> Scores:
         return staged_scores(responses, [*ANSWERS])
 
-    def headline_range(self) -> tuple[float, float]:
+    def primary_range(self) -> tuple[float, float]:
         return 0, len(self.materials.of_kind("test"))
 
     def tally(self, scores: Scores) -> Tally:

@@ -52,7 +52,7 @@ class MemorySettings(PictureSettings):
 class Memory(Task[MemorySettings]):
     settings_model = MemorySettings
     format = "memory"
-    headline = "total"
+    primary_score = "total"
     stages: tuple[str, ...] = (LEARN, NOVEL, NOISE)
 
     @property
@@ -80,7 +80,7 @@ class Memory(Task[MemorySettings]):
         duration = settings.view_ms if one_face else settings.review_ms
         return study_screen(item, duration, settings.fixation_ms)
 
-    def headline_range(self) -> tuple[float, float]:
+    def primary_range(self) -> tuple[float, float]:
         return 0, sum(SCORED_TRIALS[stage] for stage in self.stages)
 
     def tally(self, scores: Scores) -> Tally:

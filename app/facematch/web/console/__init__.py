@@ -17,7 +17,7 @@ from facematch.web.console import (
     participants,
     payment,
     report,
-    watching,
+    monitoring,
 )
 from facematch.web.console.sessions import ConsoleSessions
 from facematch.web.console.uploads import UploadRequest
@@ -35,7 +35,7 @@ _SECTIONS = (
     materials,
     members,
     participants,
-    watching,
+    monitoring,
 )
 
 

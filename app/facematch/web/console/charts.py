@@ -1,4 +1,4 @@
-"""Charts as inline SVG, styled by static/console/watching.css."""
+"""Charts as inline SVG, styled by static/console/monitoring.css."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping

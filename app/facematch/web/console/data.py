@@ -13,7 +13,7 @@ from flask.typing import ResponseReturnValue
 from facematch.errors import UserError
 from facematch.output.downloads import FILE_NAMES, download_chunks, logged_export
 from facematch.studies.study import Source
-from facematch.web.apart import ProcessDiedError, run_apart
+from facematch.web.background import ProcessDiedError, run_in_subprocess
 from facematch.web.console.choices import chosen_source
 from facematch.web.context import database
 
@@ -38,7 +38,7 @@ def download(study: str, name: str) -> ResponseReturnValue:
     if name not in FILE_NAMES:
         abort(404)
     source = chosen_source()
-    chunks = run_apart(database(), partial(download_chunks, study=study, source=source, name=name))
+    chunks = run_in_subprocess(database(), partial(download_chunks, study=study, source=source, name=name))
     with ExitStack() as unsent:
         try:
             file = unsent.enter_context(TemporaryFile())

@@ -4,13 +4,13 @@ from flask import Blueprint, Response, flash, g, redirect, render_template, requ
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import ProblemsError, UserError
-from facematch.studies.design import saving
+from facematch.studies.design import versions
 from facematch.studies.design.draft import Draft, Rearranged, draft_of, read_form, rearrange
-from facematch.studies.design.editing import StaleError, UnconfirmedError
-from facematch.studies.design.fields import fields_of, place_problems
+from facematch.studies.design.form_fields import fields_of, place_problems
 from facematch.studies.design.freezing import get_begun
-from facematch.studies.design.starting import suitable_materials
-from facematch.studies.study import get_study
+from facematch.studies.design.presets import suitable_materials
+from facematch.studies.design.versions import StaleError, UnconfirmedError
+from facematch.studies.loading import get_study
 from facematch.tasks.catalogue import TESTS
 from facematch.web.console.choices import edited_version
 from facematch.web.console.guard import shown_again_by
@@ -53,10 +53,10 @@ def edit(study: str) -> ResponseReturnValue:
     try:
         if action := request.form.get("do"):
             return _page(draft, version, moved=rearrange(draft, action, request.form.get("new_test", "")))
-        saved = saving.save_draft(database(), g.study, draft, version, "confirmed" in request.form)
+        saved = versions.save_draft(database(), g.study, draft, version, "confirmed" in request.form)
     except StaleError:
         g.study = get_study(database(), study)
-        draft, changes = saving.catch_up(database(), g.study, draft, version)
+        draft, changes = versions.catch_up(database(), g.study, draft, version)
         notice = ProblemsError("Someone else saved this study meanwhile. Check, and save again.", changes)
         return _page(draft, g.study.version.number, notice), 409
     except UserError as error:
@@ -77,7 +77,7 @@ def upload(study: str) -> ResponseReturnValue:
     sent, confirmed = request.form, "confirmed" in request.form
     toml, origin = (sent["toml"].replace("\r\n", "\n"), sent["origin"]) if confirmed else uploaded_study()
     try:
-        saved = saving.replace_file(database(), g.study, toml, origin, edited_version(), confirmed)
+        saved = versions.replace_file(database(), g.study, toml, origin, edited_version(), confirmed)
     except UnconfirmedError as error:
         return render_template("console/confirm_file.html", error=error, toml=toml, origin=origin), 409
     flash(f"Saved as version {saved.version.number}.")
@@ -87,6 +87,6 @@ def upload(study: str) -> ResponseReturnValue:
 @blueprint.post("/copy")
 @shown_again_by(form)
 def copy(study: str) -> ResponseReturnValue:
-    made = saving.copy_study(database(), g.study, request.form["name"])
+    made = versions.copy_study(database(), g.study, request.form["name"])
     flash(f"Copied from {study}, without its participants or completion codes.")
     return redirect(url_for(".form", study=made.name), 303)

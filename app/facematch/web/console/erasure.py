@@ -2,8 +2,8 @@
 
 from flask import Blueprint, abort, g, render_template
 
-from facematch.studies.review.searching import sittings_of
-from facematch.studies.upkeep.erasure import erase
+from facematch.studies.maintenance.erasure import erase
+from facematch.studies.review.search import sittings_of
 from facematch.web.context import database
 
 blueprint = Blueprint("erasure", __name__, url_prefix="/studies/<study>/participants/<code>/erase")

@@ -16,7 +16,7 @@ from facematch.errors import UserError
 from facematch.studies.access.accounts import find_login
 from facematch.studies.access.audit import actor
 from facematch.studies.access.membership import Owned, visible_names
-from facematch.studies.study import get_study
+from facematch.studies.loading import get_study
 from facematch.web.context import database
 
 PUBLIC = {"console.accounts.sign_in_page", "console.accounts.sign_in", "console.accounts.welcome"}

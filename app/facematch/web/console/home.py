@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 
 from facematch.studies.access.membership import visible_names
-from facematch.studies.review.overview import list_studies
+from facematch.studies.review.monitoring import list_studies
 from facematch.web.context import database
 
 blueprint = Blueprint("home", __name__)

@@ -3,10 +3,9 @@
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from facematch.rules.exclusions import CONTROL
 from facematch.studies.design import launching, previewing
-from facematch.studies.design.editing import set_open
-from facematch.studies.design.saving import save_codes
-from facematch.tasks.rules.exclusions import CONTROL
+from facematch.studies.design.versions import save_codes, set_open
 from facematch.web.console.choices import edited_version
 from facematch.web.console.guard import shown_again_by
 from facematch.web.context import database, public_address

@@ -8,15 +8,15 @@ from flask import Blueprint, Response, abort, flash, redirect, render_template, 
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
-from facematch.materials.loaded import Loaded
+from facematch.materials.manifest import Loaded
 from facematch.materials.reading import read_dropped
 from facematch.materials.templates import template_names, template_text
 from facematch.materials.wording import SCALES, read_wording, scale_of
 from facematch.studies import library
-from facematch.studies.design.starting import visible_materials
+from facematch.studies.design.presets import visible_materials
 from facematch.tasks.catalogue import suited_tests
 from facematch.tasks.items import Binning, Item, Status
-from facematch.web.apart import read_apart
+from facematch.web.background import read_in_subprocess
 from facematch.web.console.uploads import read_upload
 from facematch.web.context import database
 
@@ -66,7 +66,7 @@ def paste() -> ResponseReturnValue:
     scale = SCALES.get(request.form["scale"]) or abort(400)
     try:
         reader = partial(read_wording, request.form["wording"], scale=scale, status=_status())
-        return _import(read_apart(reader, "The wording"), scale.name)
+        return _import(read_in_subprocess(reader, "The wording"), scale.name)
     except UserError as error:
         return index(error), 422
 

@@ -3,8 +3,8 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from facematch.studies.design import starting
-from facematch.studies.design.editing import save_study
+from facematch.studies.design import presets
+from facematch.studies.design.versions import save_study
 from facematch.studies.recruiters import RECRUITERS
 from facematch.tasks.catalogue import TESTS
 from facematch.web.console.guard import shown_again_by
@@ -16,19 +16,19 @@ blueprint = Blueprint("new_study", __name__, url_prefix="/new-study")
 
 @blueprint.get("")
 def form() -> str:
-    suitable, wanted = starting.suitable_materials(database()), request.args.get("materials")
+    suitable, wanted = presets.suitable_materials(database()), request.args.get("materials")
     fitting = (test for test, names in suitable.items() if wanted in names)
     start = request.args.get("preset") or next(fitting, "ofmt-long")
-    file = starting.starting_file(start)
+    file = presets.starting_file(start)
     return render_template(
         "console/new_study.html",
-        starts=starting.starting_points(),
+        starts=presets.starting_points(),
         start=start,
         file=file,
         tests=TESTS,
         suitable=suitable,
         recruiters=RECRUITERS,
-        leave_out=starting.LEAVE_OUT,
+        leave_out=presets.LEAVE_OUT,
     )
 
 
@@ -40,6 +40,6 @@ def create() -> ResponseReturnValue:
         study = save_study(database(), *uploaded_study(), must_be_new=True)
     else:
         chosen = {test: sent.get(f"materials-{test}", "") for test in TESTS}
-        study = starting.start_study(database(), sent["preset"], sent["name"], sent["recruiter"], chosen)
+        study = presets.start_study(database(), sent["preset"], sent["name"], sent["recruiter"], chosen)
     flash(f"Created {study.name}. Check its contact and consent text, save, then go to Launch.")
     return redirect(url_for("console.design.form", study=study.name), 303)

@@ -9,14 +9,14 @@ from flask import Blueprint, abort, flash, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from pydantic import TypeAdapter, ValidationError
 
-from facematch.elsewhere.attached import ScoreFile, read_scores
 from facematch.errors import UserError
+from facematch.external_data.attached import ScoreFile, read_scores
 from facematch.output.participants import RESERVED_NAMES
-from facematch.studies.review import attaching, rulings
+from facematch.rules.exclusions import REASONS
+from facematch.rules.flags import FLAGS
+from facematch.studies.review import attaching, overrides
 from facematch.studies.review.person import SHOWN_REPORTS, load_person
-from facematch.studies.review.searching import Search, search_wave, sittings_of
-from facematch.tasks.rules.exclusions import REASONS
-from facematch.tasks.rules.flags import FLAGS
+from facematch.studies.review.search import Search, search_wave, sittings_of
 from facematch.web.console import charts
 from facematch.web.console.choices import chosen_source, chosen_wave
 from facematch.web.console.guard import shown_again_by
@@ -113,7 +113,7 @@ def override(study: str, code: str) -> ResponseReturnValue:
     form = request.form
     if form["status"] not in _RULINGS:
         abort(400)
-    rulings.override(
+    overrides.override(
         database(), study, code, form.get("wave", type=int), _RULINGS[form["status"]], form["note"]
     )
     flash(
@@ -127,7 +127,7 @@ def override(study: str, code: str) -> ResponseReturnValue:
 @blueprint.post("/<code>/group")
 @shown_again_by(person)
 def group(study: str, code: str) -> ResponseReturnValue:
-    rulings.set_group(database(), study, code, request.form["group"])
+    overrides.set_group(database(), study, code, request.form["group"])
     flash("The group is saved.")
     return _to_person(study, code)
 
@@ -136,7 +136,7 @@ def group(study: str, code: str) -> ResponseReturnValue:
 @shown_again_by(person)
 def withdrawal(study: str, code: str) -> ResponseReturnValue:
     withdrawn = request.form["withdrawn"] == "yes"
-    rulings.set_withdrawn(database(), study, code, request.form.get("wave", type=int), withdrawn)
+    overrides.set_withdrawn(database(), study, code, request.form.get("wave", type=int), withdrawn)
     flash(
         "Marked as withdrawn. Their data stays until it is erased." if withdrawn else "No longer withdrawn."
     )

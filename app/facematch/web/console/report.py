@@ -5,9 +5,9 @@ from functools import partial
 from flask import Blueprint, Response, abort, g, render_template
 
 from facematch.store.database import Database
-from facematch.studies.review.overview import count_sittings
+from facematch.studies.review.monitoring import count_sittings
 from facematch.studies.study import Source
-from facematch.web.apart import run_apart
+from facematch.web.background import run_in_subprocess
 from facematch.web.console.choices import chosen_source
 from facematch.web.context import database
 
@@ -32,7 +32,7 @@ def document(study: str, how: str) -> Response:
     if how not in ("open", "download"):
         abort(404)
     source = chosen_source()
-    policy, html = run_apart(database(), partial(_write, study=study, source=source))
+    policy, html = run_in_subprocess(database(), partial(_write, study=study, source=source))
     response = Response(html, mimetype="text/html")
     response.headers["Content-Security-Policy"] = f"{policy.decode()}; frame-ancestors 'none'"
     if how == "download":

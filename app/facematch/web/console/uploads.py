@@ -13,7 +13,7 @@ from flask import Request, g, request
 from facematch.errors import UserError
 from facematch.phrases import some
 from facematch.studies.study_file import parse_study, read_study_file
-from facematch.web.apart import read_apart
+from facematch.web.background import read_in_subprocess
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ def read_upload(field: str, reader: Callable[[Any], T], *, several: bool = False
     """
     with _uploaded(field) as paths:
         names = some([path.name for path in paths])
-        return read_apart(partial(reader, paths if several else paths[0]), names)
+        return read_in_subprocess(partial(reader, paths if several else paths[0]), names)
 
 
 @contextmanager

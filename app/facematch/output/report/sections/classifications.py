@@ -14,10 +14,10 @@ from facematch.output.report.references import (
     norm,
     status,
 )
+from facematch.rules.norms import CRITERION_SDS, SUPER_CFMT_PLUS, SUPER_MAXIMA
 from facematch.stats import single_case
-from facematch.stats.estimates import TooLittleError, percentage
+from facematch.stats.estimates import InsufficientDataError, percentage
 from facematch.studies.review.results import Result
-from facematch.tasks.rules.norms import CRITERION_SDS, SUPER_CFMT_PLUS, SUPER_MAXIMA
 
 Found = dict[str, tuple[Measure, int]]
 _FAMOUS, _PRINTED = "famous", 20
@@ -56,7 +56,7 @@ def section(data: ReportData) -> Section:
 
 def _prosopagnosia(data: ReportData, found: Found, famous: list[str]) -> Iterator[Block]:
     if len(famous) != 1:
-        raise TooLittleError(
+        raise InsufficientDataError(
             f'Beside the CFMT it needs one attached famous-faces score, with "{_FAMOUS}" in its name, '
             f"and the study has {len(famous) or 'none'}."
         )
@@ -69,7 +69,7 @@ def _three_tests(data: ReportData, found: Found) -> Iterator[Block]:
 
 def _cfmt_plus(data: ReportData, measure: Measure, wave: int) -> Iterator[Block]:
     if measure.test and not is_as_published(data, measure):
-        raise TooLittleError(
+        raise InsufficientDataError(
             f"Its cut-off of {SUPER_CFMT_PLUS} holds only for materials imported as official, at the "
             "default settings."
         )
@@ -91,7 +91,7 @@ def _part(data: ReportData, measure: Measure, wave: int, sign: int) -> Part:
     cutoff, (mean, sd, n) = _cutoff(reference.whole, sign), reference.whole
     basis = f"{reference.name}: mean {number(mean, 2)}, SD {number(sd, 2)}, n = {n:,}"
     if sign == _ABOVE and cutoff > (most := SUPER_MAXIMA[measure.column]):
-        raise TooLittleError(
+        raise InsufficientDataError(
             f"The cut-off for {measure.label} would be {number(cutoff, 2)} ({basis}), above its maximum of "
             f"{most}."
         )
@@ -119,7 +119,7 @@ def _tables(data: ReportData, title: str, parts: list[Part]) -> Iterator[Block]:
     complete = (code for code in parts[0].people if all(code in part.people for part in parts))
     people = {code: [part.people[code] for part in parts] for code in complete}
     if not people:
-        raise TooLittleError("Nobody has every score that it needs.")
+        raise InsufficientDataError("Nobody has every score that it needs.")
     judged = Sample([_deciding_sitting(own) for own in people.values()])
 
     def meets(row: Result) -> bool:

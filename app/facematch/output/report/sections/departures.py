@@ -6,10 +6,10 @@ from facematch.output.report.data import ReportData
 from facematch.output.report.document import listed
 from facematch.output.report.sections.flow import REASON_WORDS
 from facematch.phrases import counted
-from facematch.studies.library import Setup
+from facematch.rules.exclusions import Rules
+from facematch.rules.judging import RULE_COLUMNS
+from facematch.studies.library import ConfiguredTest
 from facematch.tasks.matching.pair_trial import PairTask
-from facematch.tasks.rules.exclusions import Rules
-from facematch.tasks.rules.judging import RULE_COLUMNS
 
 _PAPER_CHECKS = 10
 
@@ -34,18 +34,18 @@ def _with_repeats(data: ReportData) -> Iterator[str]:
         yield "some sittings took an earlier version of a test, and are left out of its analyses by item"
 
 
-def _setting_departures(setups: list[Setup]) -> Iterator[str]:
+def _setting_departures(setups: list[ConfiguredTest]) -> Iterator[str]:
     for setup in setups:
         if setup.task.materials.binning == "rank":
             yield "pairs were binned by rank, not by the paper's fixed bands of similarity"
         checks = len(setup.task.checks) if isinstance(setup.task, PairTask) else 0
         if setup.test.name == "ofmt-long" and checks != _PAPER_CHECKS:
             yield f"ofmt-long had {counted(checks, 'attention check')} in place of {_PAPER_CHECKS}"
-        if setup.test.headline:
+        if setup.test.primary_score:
             usual = setup.test.settings({}).model_dump()
             for key, value in setup.task.settings.model_dump().items():
                 if value != usual[key]:
-                    yield f"{setup.test.name} had {key} {_spelt(value)} in place of {_spelt(usual[key])}"
+                    yield f"{setup.test.name} had {key} {_format_setting(value)} in place of {_format_setting(usual[key])}"
         elif setup.test.name == "eligibility" and setup.task.settings != setup.test.settings({}):
             yield "the eligibility criteria were changed"
 
@@ -66,7 +66,7 @@ def _rule_departures(data: ReportData) -> Iterator[str]:
 
 
 def _design_departures(data: ReportData, wave: int) -> Iterator[str]:
-    entries = [entry for entry, setup in data.study.design(wave) if setup.test.headline]
+    entries = [entry for entry, setup in data.study.design(wave) if setup.test.primary_score]
     names = [entry.test for entry in entries]
     first_may_move = len(entries) > 1 and entries[0].shuffle and entries[1].shuffle
     if "ofmt-short" in (names if first_may_move else names[1:]):
@@ -80,5 +80,5 @@ def _design_departures(data: ReportData, wave: int) -> Iterator[str]:
         yield "the adaptive form is not the paper's, and has not been validated on people"
 
 
-def _spelt(value: object) -> str:
+def _format_setting(value: object) -> str:
     return {"True": "on", "False": "off", "None": "unset"}.get(str(value), str(value))

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from facematch.materials.tables import column_key
 from facematch.output.report.data import Given, ReportData
 from facematch.output.report.document import Block, Section, listed
 from facematch.output.report.expert_analysis import analyse
 from facematch.stats.estimates import floats
 from facematch.stats.judges import FEWEST_SHARED_PAIRS, Panel
 from facematch.studies.review.judges import load_judges
+from facematch.tables.reader import column_key
 from facematch.tasks.items import DIFFERENT, SAME
 from facematch.tasks.matching.rated_pairs import RatedPairs
 

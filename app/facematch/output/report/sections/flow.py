@@ -5,8 +5,8 @@ from collections import Counter
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Block, Cell, Section, Table
 from facematch.phrases import counted
+from facematch.rules.exclusions import REASONS
 from facematch.studies.review.results import Result
-from facematch.tasks.rules.exclusions import REASONS
 
 REASON_WORDS = {
     "incomplete": "unfinished",

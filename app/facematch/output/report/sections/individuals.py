@@ -8,7 +8,7 @@ from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.document import Block, Cell, Missing, PValue, Section, Table, listed, whole
 from facematch.output.report.measures import Measure
 from facematch.output.report.references import Reference, controls, first_measures, norm, status
-from facematch.stats.estimates import TooLittleError
+from facematch.stats.estimates import InsufficientDataError
 from facematch.stats.single_case import Standing, crawford_howell
 from facematch.studies.review.results import Result
 
@@ -33,7 +33,7 @@ def section(data: ReportData) -> Section:
         references = [own] if (own := norm(data, measure)) else []
         try:
             references.append(controls(data.included.wave(wave), column))
-        except TooLittleError as error:
+        except InsufficientDataError as error:
             summary.append([measure.label, "controls", *[Missing(str(error))] * 7])
         for reference in references:
             people = list(_compare(data.everyone.wave(wave), measure, reference))

@@ -12,8 +12,8 @@ from facematch.output.report.figures import GREY, dots, drawing
 from facematch.output.report.reference_group import group_answers, reference_note
 from facematch.stats.consistency import item_rest
 from facematch.stats.estimates import Estimate, mean, need, proportion
-from facematch.tasks.forms.form import Form
 from facematch.tasks.items import Item
+from facematch.tasks.question_list import QuestionList
 
 _WEAKEST = 5
 _share = cache(proportion)
@@ -36,9 +36,9 @@ def section(data: ReportData) -> Section:
 def _items(data: ReportData, given: Given) -> Iterator[Block]:
     items, points = common_items(given, group_answers(data, given))
     need(n := len(points), 4)
-    is_form = isinstance(given.setup.task, Form)
+    is_form = isinstance(given.setup.task, QuestionList)
     measure = "Mean points" if is_form else "Share correct"
-    least, most = (end / len(items) for end in given.setup.task.headline_range())
+    least, most = (end / len(items) for end in given.setup.task.primary_range())
     binary = np.isin(points, (0, 1)).all()
     means = [_share(int(column.sum()), n) if binary else mean(column, (least, most)) for column in points.T]
     found = list(zip(items, means, item_rest(points), strict=True))

@@ -10,7 +10,7 @@ from facematch.output.report.document import Block, Section, listed
 from facematch.output.report.sections.departures import departures
 from facematch.output.report.sections.flow import REASON_WORDS
 from facematch.phrases import counted
-from facematch.studies.library import Setup
+from facematch.studies.library import ConfiguredTest
 from facematch.studies.study import DAY_S
 from facematch.tasks.matching.pair_trial import PairTask
 
@@ -25,7 +25,7 @@ _CHOICES = (
 def section(data: ReportData) -> Section:
     departing = "; ".join(departures(data))
     orders = [_order(data, wave) for wave in data.waves]
-    procedures = [_procedure(setup) for setup in data.setups if setup.test.headline]
+    procedures = [_procedure(setup) for setup in data.setups if setup.test.primary_score]
     blocks: list[Block] = [
         " ".join(_people(data, wave) for wave in data.waves),
         " ".join([*orders, *procedures]),
@@ -69,7 +69,7 @@ def _people(data: ReportData, wave: int) -> str:
 def _order(data: ReportData, wave: int) -> str:
     stages = []
     for shuffled, run in groupby(data.study.design(wave), lambda pair: pair[0].shuffle):
-        names = [f"{s.test.title} ({s.test.name})" if s.test.headline else s.test.title for _, s in run]
+        names = [f"{s.test.title} ({s.test.name})" if s.test.primary_score else s.test.title for _, s in run]
         stages += [f"in random order, {listed(names)}"] if shuffled and len(names) > 1 else names
     opening = f"{_interval(data, wave)} " if wave > 1 else ""
     return f"{opening}The order{_in_wave(data, wave)} was: {'; then '.join(stages)}."
@@ -101,7 +101,7 @@ def _interval(data: ReportData, wave: int) -> str:
     return text
 
 
-def _procedure(setup: Setup) -> str:
+def _procedure(setup: ConfiguredTest) -> str:
     task, name = setup.task, setup.test.name
     if not isinstance(task, PairTask):
         # The materials may hold more than the test shows, as the CFMT+'s do for the CFMT.

@@ -7,10 +7,10 @@ from sqlalchemy import case, func
 from facematch.output.report.answers import by_sitting
 from facematch.output.report.data import Given, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, cell
+from facematch.rules.flags import FLAGS
 from facematch.stats.estimates import mean, percentage
 from facematch.store.schema import responses
 from facematch.tasks.matching.pair_trial import PairTask
-from facematch.tasks.rules.flags import FLAGS
 
 _TOLERANCE_MS, _STALL_MS = 20, 100
 

@@ -8,7 +8,7 @@ from facematch.output.report.data import Given, ReportData
 from facematch.output.report.document import Block, Cell, Section, Table, attempt, cell
 from facematch.output.report.figures import dots, drawing
 from facematch.output.report.reference_group import group_answers, reference_note
-from facematch.stats.estimates import TooLittleError, floats, mean, need, pearson
+from facematch.stats.estimates import InsufficientDataError, floats, mean, need, pearson
 from facematch.stats.lines import row_correlations
 from facematch.tasks.items import DIFFERENT, SAME
 from facematch.tasks.matching.pair_scores import algorithmic_similarity
@@ -29,7 +29,7 @@ def _compared(data: ReportData, given: Given) -> Iterator[Block]:
         at: s for at, item in enumerate(answers.items) if (s := algorithmic_similarity(item)) is not None
     }
     if not known:
-        raise TooLittleError("The materials give neither similarities nor bins.")
+        raise InsufficientDataError("The materials give neither similarities nor bins.")
     rated = answers.ratings[~np.isnan(answers.ratings).any(axis=1)]
     need(len(rated), 2)
     note = reference_note(data)

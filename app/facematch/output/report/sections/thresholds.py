@@ -8,7 +8,7 @@ from facematch.output.report.data import Given, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, attempt, cell, in_words, p_value
 from facematch.output.report.figures import COLOURS, dots, drawing
 from facematch.output.report.reference_group import reference_note, reference_sample
-from facematch.stats.estimates import RESAMPLES, TooLittleError, mean, percentage, standard_deviation
+from facematch.stats.estimates import RESAMPLES, InsufficientDataError, mean, percentage, standard_deviation
 from facematch.stats.lines import bootstrap_band, fit_line
 from facematch.tasks.matching.bins import BINS
 from facematch.tasks.matching.staircase import Staircase
@@ -30,12 +30,12 @@ def section(data: ReportData) -> Section:
 def _thresholds(people: Sample, short: Given, note: str) -> Iterator[Block]:
     found, trials = people.values(short.column("threshold")), people.values(short.column("trials"))
     if not len(found):
-        raise TooLittleError(f"No threshold was found among the {len(trials):,} included who took it.")
+        raise InsufficientDataError(f"No threshold was found among the {len(trials):,} included who took it.")
     task = short.setup.task
     rows: list[list[Cell]] = [
         [name, len(x), cell(mean, x, bounds), cell(standard_deviation, x), x.min(), x.max()]
         for name, x, bounds in (
-            ("Threshold (bin)", found, task.headline_range()),
+            ("Threshold (bin)", found, task.primary_range()),
             ("Pairs shown", trials, (0, task.most_trials())),
         )
     ]
@@ -58,7 +58,7 @@ def _thresholds(people: Sample, short: Given, note: str) -> Iterator[Block]:
 
 
 def _against_long(people: Sample, short: Given, long: Given, note: str) -> list[Block]:
-    x, y = people.paired(short.column("threshold"), long.headline)
+    x, y = people.paired(short.column("threshold"), long.primary_score)
     line, at = fit_line(x, y), np.linspace(x.min(), x.max(), 40)
     band = bootstrap_band(x, y, at)
     with drawing("Short form: threshold (bin)", "Long form: pairs correct") as plot:

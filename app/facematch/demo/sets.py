@@ -1,0 +1,67 @@
+"""The demo's memory set, matching set and questionnaires. None is the validated test."""
+
+import math
+from functools import cache
+from io import BytesIO
+
+from PIL import Image, ImageOps
+
+from facematch.builder.derived.matching_set import build_matching_set
+from facematch.builder.derived.memory_set import build_memory_set
+from facematch.builder.photos import Photo
+from facematch.demo import orl
+from facematch.materials.manifest import Loaded
+from facematch.materials.wording import read_wording
+from facematch.paths import SHIPPED
+from facematch.tasks.forms.scales import AQ50, PI20, Scale
+
+STAND_IN_CREDIT = "The questionnaires are stand-in statements, not the published ones."
+_SEED = 1
+# Both lists are model-labelled. A beard or glasses would be remembered in place of the face.
+_WOMEN = {"s8", "s10", "s32", "s35"}
+_PLAIN_FACED_MEN = {f"s{n}" for n in (1, 3, 5, 9, 12, 15, 18, 21, 23, 24, 29, 30, 33, 38, 39, 40)}
+
+
+def orl_photos() -> list[Photo]:
+    people = {path: path.partition("/")[0] for path in orl.Photos().paths() if path not in orl.UNREPAIRABLE}
+    return [Photo(path, who, "female" if who in _WOMEN else "male") for path, who in people.items()]
+
+
+def demo_memory() -> Loaded:
+    photos = [photo for photo in orl_photos() if photo.identity in _PLAIN_FACED_MEN]
+    built = build_memory_set(photos, _source(), seed=_SEED, similarity=pixel_likeness, hard=True)
+    return built.load("demo", orl.CREDIT)
+
+
+def demo_matching() -> Loaded:
+    built = build_matching_set(orl_photos(), _source(), seed=_SEED, similarity=pixel_likeness)
+    return built.load("demo", orl.CREDIT)
+
+
+def demo_pi20() -> Loaded:
+    return _stand_in(PI20)
+
+
+def demo_aq50() -> Loaded:
+    return _stand_in(AQ50)
+
+
+def _stand_in(scale: Scale) -> Loaded:
+    text = (SHIPPED / "stimuli" / "stand-ins" / f"{scale.name}.csv").read_text("utf-8")
+    return read_wording(text, scale=scale, status="demo", credit=STAND_IN_CREDIT)
+
+
+@cache
+def _source() -> orl.Photos:
+    return orl.Photos()
+
+
+@cache
+def _thumbnail(file: str) -> tuple[float, ...]:
+    small = Image.open(BytesIO(_source().read(file))).reduce(12)
+    return tuple(map(float, ImageOps.autocontrast(small).tobytes()))
+
+
+def pixel_likeness(left: Photo, right: Photo) -> float:
+    """Likeness of pose, hair and shading, which needs no model."""
+    return -math.dist(_thumbnail(left.file), _thumbnail(right.file))

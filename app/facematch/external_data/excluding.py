@@ -1,0 +1,140 @@
+"""Apply the exclusion rules to a table of scores, such as participants.csv."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from facematch.errors import UserError
+from facematch.external_data.people import People, Person
+from facematch.external_data.ranges import RULE_SCORES
+from facematch.external_data.request import Outcome, data_rows, outcome
+from facematch.phrases import some
+from facematch.rules.exclusions import CONTROL, Rules
+from facematch.rules.judging import CARRIED_NOTE, Override, Record, judge_waves
+from facematch.tables import cells
+from facematch.tables.reader import Row, Table, column_key, read_table
+from facematch.tasks.contract import Column
+
+_VERDICT = [
+    Column("status", "text", "", "included, excluded, or pending while a needed score is missing."),
+    Column("reasons", "text", "", "Every rule that applies, separated by semicolons."),
+]
+_READ = (*RULE_SCORES, "completed", "withdrawn")
+_LOOKS_RELEVANT = re.compile(r"cfmt|pi20|aq|attention|eligib|withdr|complete|finished|group|condition")
+
+
+def exclude_file(
+    path: Path,
+    rules: Rules,
+    id_column: str | None = None,
+    exempt: Collection[str] = (),
+    other_groups: Collection[str] = (),
+) -> Outcome:
+    """`exempt` names groups that are treated as dp is, and `other_groups` those treated as sr is."""
+    table = read_table(
+        path,
+        lambda columns: bool(columns.first_of(_READ)),
+        expected=f"any of the columns {', '.join(_READ)}",
+    )
+    people = People(table, id_column)
+    spared = {"dp", *(name.casefold() for name in exempt)}
+    groups = {CONTROL, "sr", *spared, *(name.casefold() for name in other_groups)}
+    columns = [name for name in RULE_SCORES if name in table.columns]
+    records, stated = [], []
+    tests_given: dict[int, set[str]] = defaultdict(set)
+    for row in data_rows(table):
+        records.append(record := _record(row, people.once(row), columns, groups))
+        stated.append(row["status"].casefold())
+        tests_given[record.wave].update(row["test_order"].split(";"))
+    if not records:
+        raise UserError(f"{table.name} has no rows under its header")
+    judgement = judge_waves(records, rules, _collected(table, records, columns, tests_given), spared)
+    verdicts: dict[Person, tuple[str, str]] = {
+        (record.participant, record.wave): (verdict.status, ";".join(verdict.reasons))
+        for record, verdict in zip(records, judgement.verdicts, strict=True)
+    }
+    notes = [*people.notes, *_absences(table), *judgement.notes]
+    if overridden := [record.participant for record in records if record.override]:
+        notes.append(f"A status set by hand was kept for {some(overridden)}.")
+    changed = [person[0] for person, was in zip(verdicts, stated, strict=True) if verdicts[person][0] != was]
+    if changed and _is_export(table):
+        notes.append(
+            f"The file has another status for {some(changed)}: a study's own cut-offs and exempt groups "
+            "are not read from it."
+        )
+    counts = Counter(status for status, _ in verdicts.values())
+    notes.append(", ".join(f"{counts[s]:,} {s}" for s in ("included", "excluded", "pending")) + ".")
+    return outcome(_VERDICT, verdicts, notes)
+
+
+def _is_export(table: Table) -> bool:
+    return all(name in table.columns for name in ("status", "reasons", "test_order"))
+
+
+def _record(row: Row, person: Person, columns: Sequence[str], groups: Collection[str]) -> Record:
+    header = row.table.columns
+    group = row["group"].casefold() if "group" in header else CONTROL
+    if group not in groups:
+        raise UserError(
+            f"{row.where}, column group: {cells.quoted(row['group'])} is not one of "
+            f"{', '.join(sorted(groups))}. "
+            "Rename it, or declare it with --exempt (treated as dp) or --group (treated as sr)"
+        )
+    completed = row.parse("completed", cells.boolean) if "completed" in header else True
+    # An export knows whether an unfinished sitting was abandoned, screened out or still under way.
+    is_export = bool(row["test_order"]) and _is_export(row.table)
+    reasons = row["reasons"].split(";") if is_export else []
+    abandoned = (not completed and "incomplete" in reasons) if is_export else completed is False
+    return Record(
+        person[0],
+        {name: row.parse(name, RULE_SCORES[name]) for name in columns},
+        person[1],
+        group,
+        finished=bool(completed),
+        abandoned=abandoned,
+        withdrawn=bool(row.parse("withdrawn", cells.boolean)) or "withdrawn" in reasons,
+        too_fast="too_fast" in reasons,
+        override=_override(row),
+    )
+
+
+def _override(row: Row) -> Override | None:
+    """Return the row's own override. One that was carried over is worked out again from the first wave's."""
+    status, note = row["status"].casefold(), row["override_note"]
+    if not note or note.startswith(CARRIED_NOTE) or status not in ("included", "excluded"):
+        return None
+    return Override("included" if status == "included" else "excluded", note)
+
+
+def _collected(
+    table: Table, records: Sequence[Record], columns: Sequence[str], tests_given: dict[int, set[str]]
+) -> dict[int, set[str]]:
+    """A column that only other waves fill was not collected in this one, unless test_order says so."""
+    filled: dict[int, set[str]] = {wave: set() for wave in tests_given}
+    for record in records:
+        filled[record.wave].update(name for name, value in record.scores.items() if value is not None)
+    empty = set(columns).difference(*filled.values())
+    if _is_export(table):
+        empty.discard("attention_errors")  # every export has it, with or without checks
+    first = min(filled)
+    for wave, names in filled.items():
+        names |= {f"{test.replace('-', '_')}_total" for test in tests_given[wave]}.intersection(columns)
+        names |= empty if wave == first else empty - {"eligible", "aq50_total"}
+    return filled
+
+
+def _absences(table: Table) -> list[str]:
+    absent = {
+        "group": "There is no group column, so everyone is a control.",
+        "completed": "The incomplete rule was not applied: there is no completed column.",
+        "withdrawn": "The withdrawn rule was not applied: there is no withdrawn column.",
+    }
+    if _is_export(table):
+        return []
+    notes = [note for name, note in absent.items() if name not in table.columns]
+    read = {column_key(name) for name in (*_READ, "group")}
+    keys = {name: column_key(name) for name in table.columns.names}
+    if unread := [name for name, key in keys.items() if key not in read and _LOOKS_RELEVANT.match(key)]:
+        notes.append(f"Not read: {some(unread)}. The rules read group, {', '.join(_READ)}.")
+    return notes

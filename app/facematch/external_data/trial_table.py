@@ -1,0 +1,117 @@
+"""Read a plain table with a row for each trial, such as trials.csv."""
+
+from facematch.errors import UserError
+from facematch.external_data import trial_cells
+from facematch.external_data.coding import spelling
+from facematch.external_data.request import Request
+from facematch.external_data.runs import Runs
+from facematch.external_data.trial_reader import TrialReader
+from facematch.tables import cells
+from facematch.tables.reader import Columns, Row, Table, column_key
+from facematch.tasks.items import SAME, Item
+from facematch.tasks.memory.three_choice import PRACTICE
+
+_ITEM = ("item", "pair", "stimulus", "trial", "trial number")
+_KEY = ("same", "key", "correct response", "correct answer", "pair type")
+_CORRECT = ("correct", "accuracy", "acc")
+_ACCURACIES = cells.BOOLEANS | {"correct": True, "incorrect": False, "wrong": False}
+_accuracy = cells.one_of(_ACCURACIES, "true or false; a column of right answers must be named key")
+
+
+def is_trial_table(columns: Columns) -> bool:
+    return bool(columns.first_of(_ITEM) and columns.first_of(("response", *_CORRECT)))
+
+
+class TrialTableReader(TrialReader):
+    def __init__(self, request: Request, table: Table) -> None:
+        super().__init__(request, table)
+        self.name = table.columns.first_of(_ITEM)
+        self.key = table.columns.first_of(_KEY)
+        self.correct = table.columns.first_of(_CORRECT)
+        self.stage = table.columns.first_of(("stage", "block"))
+        if not self.key and not self.correct:
+            raise UserError(
+                f"{table.name}, row {table.header_row}: no column gives the right answer; "
+                "add one named same, key or correct"
+            )
+
+    def read(self) -> Runs:
+        table, runs = self.table, self.runs
+        items: dict[tuple[str | None, ...], int] = {}
+        time = table.columns.first_of(("rt_ms", "rt", "reaction time"))
+        if time and time.casefold() != "rt_ms":
+            self.request.notes.append(f"The column {time} was read as milliseconds.")
+        if "interruptions" not in table.columns:
+            runs.unknown.add("study_interruptions")
+        for row in self.request.rows(table):
+            runs.meet(person := self.people.of(row))
+            key, response = self._key_and_response(row)
+            described = (key, *(row[c] for c in (self.name, "kind", self.stage, "bin", "similarity")))
+            if described not in items:
+                items[described] = runs.add_item(self._item(row, key))
+            runs.add(
+                person,
+                row.number,
+                items[described],
+                response or "",
+                row.parse("rating", trial_cells.rating),
+                row.parse(time, trial_cells.time_ms),
+                interruptions=row.parse("interruptions", trial_cells.count) or 0,
+            )
+        return runs
+
+    def _key_and_response(self, row: Row) -> tuple[str | None, str | None]:
+        """Any two of the key, the response and whether it was right give the third."""
+        response = row.parse("response", self.option)
+        if named := trial_cells.PAIR_LABELS.get(row[self.correct].casefold()):  # it holds the right answer
+            return named, response
+        key, correct = row.parse(self.key, self._key), row.parse(self.correct, _accuracy)
+        if "response" in self.table.columns and response is None:
+            return key, None
+        if correct is None:
+            if response and not key and row["kind"].casefold() in ("", "test", "check"):
+                raise UserError(f"{row.where}: the right answer is missing")
+            return key, response
+        if key and response:
+            if correct != (key == response):
+                raise UserError(
+                    f"{row.where}: {self.correct} is {row[self.correct]}, but the response is "
+                    f"{row['response']} and {self.key} is {row[self.key]}"
+                )
+            return key, response
+        if response:
+            return response if correct else self._other(response), response
+        if not key:
+            self.runs.keyed = False
+        key = key or self.options[0]
+        return key, key if correct else self._other(key)
+
+    def _key(self, text: str) -> str | None:
+        """A column named same says true or false, which --answers may give the opposite meaning."""
+        key = self.option(text)
+        truth = cells.BOOLEANS.get(spelling(text)) if self.declared else None
+        if truth is not None and column_key(self.key) == "same" and truth != (key == SAME):
+            raise cells.CellError(
+                f"{cells.quoted(text)} reads as {str(truth).lower()}, but --answers makes it mean {key}; "
+                "write true or false here, or name the column key if it is coded as the responses are"
+            )
+        return key
+
+    def _other(self, option: str) -> str:
+        return next(other for other in self.options if other != option)
+
+    def _item(self, row: Row, key: str | None) -> Item:
+        if not row[self.name]:
+            raise UserError(f"{row.where}, column {self.name}: the item is missing")
+        kind = row.parse("kind", trial_cells.kind) if "kind" in self.table.columns else "test"
+        block = row.parse(self.stage, trial_cells.stage) if self.is_memory else None
+        if kind == "test" and PRACTICE in (block, row[self.stage].casefold()):
+            kind = "practice"
+        return Item(
+            row[self.name],
+            kind,
+            key=key,
+            bin=row.parse("bin", cells.whole(1, 20)),
+            similarity=row.parse("similarity", cells.proportion),
+            block=block,
+        )

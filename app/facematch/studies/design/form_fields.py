@@ -1,0 +1,184 @@
+"""The fields that show a draft, with what is frozen and what was refused."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from facematch.studies.design.draft import Draft
+from facematch.studies.design.form_schema import FieldSchema, below, row_schema, study_schema
+from facematch.studies.design.freezing import FROZEN_DISPLAY, Begun
+from facematch.studies.study_file import TestEntry
+from facematch.studies.text import frozen_keys
+from facematch.tasks.catalogue import TESTS
+
+_LABELS = {
+    "kind": "Recruiter",
+    "exits": "Completion codes",
+    "off": "Rules switched off",
+    "rules": "Exclusion rules",
+    "cfmt_sds": "CFMT SDs",
+    "sd": "SD",
+}
+_ROW_NOUNS = {"later_waves": "wave"}
+_PROSE = ("consent", "debrief", "instructions")
+_FROZEN_IN_A_TEST = ("materials", "shuffle", "settings")
+_TURNING_OFF = f"To turn a rule off, tick it under {_LABELS['off']}."
+
+
+def _label(key: str) -> str:
+    words = re.sub(r"_(ms|px|mm|s)$", r" (\1)", key).replace("_", " ").capitalize()
+    for name in ("CFMT", "PI-20", "AQ-50"):
+        words = re.sub(f"(?i)^{name.replace('-', '')}", name, words)
+    return _LABELS.get(key, words)
+
+
+@dataclass
+class Field:
+    path: str
+    key: str
+    label: str
+    kind: str
+    hint: str = ""
+    values: list[str] = field(default_factory=list)  # as the form sends them
+    options: list[tuple[str, str]] = field(default_factory=list)
+    children: "list[Field]" = field(default_factory=list)
+    frozen: bool = False
+    noun: str = ""  # what one of its rows is called
+    problems: list[str] = field(default_factory=list)
+
+    def walk(self) -> "Iterator[Field]":
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def child(self, key: str) -> "Field":
+        return next(child for child in self.children if child.key == key)
+
+    @property
+    def is_refused(self) -> bool:
+        return any(each.problems for each in self.walk())
+
+
+def _field(schema: FieldSchema, value: Any, path: str, key: str) -> Field:
+    made = Field(path, key, _label(key), schema.kind, schema.hint)
+    if schema.kind == "group":
+        made.children = [_field(child, value[k], below(path, k), k) for k, child in schema.children]
+    elif schema.kind == "rows":
+        made.noun = _ROW_NOUNS.get(key, made.label.lower().removesuffix("s"))
+        for n, row in enumerate(value, 1):
+            test = row.get("test", "")
+            child = _field(row_schema(schema, path, test), row, f"{path}[{n}]", test)
+            child.label = f"Wave {n + 1}" if key == "later_waves" else f"{made.noun.capitalize()} {n}"
+            made.children.append(child)
+    else:
+        made.values = _format_value(schema, value)
+        words = {"None": "Not said", "True": "Yes", "False": "No"}
+        made.options = [(str(option), words.get(str(option), str(option))) for option in schema.options]
+        text = "".join(made.values)
+        if schema.kind == "text" and (key in _PROSE or "\n" in text or len(text) > 70):
+            made.kind = "prose"
+    return made
+
+
+def _format_value(schema: FieldSchema, value: Any) -> list[str]:
+    if schema.kind == "flag":
+        return ["on"] if value else []
+    if schema.kind == "ticks":
+        return [str(each) for each in value or []]
+    if value is None:
+        return [""]
+    if schema.kind == "lines":
+        return ["\n".join(value)]
+    if schema.kind == "json":
+        return [json.dumps(value)]
+    return [str(value).removesuffix(".0") if schema.kind == "number" else str(value)]
+
+
+def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: Begun | None) -> Field:
+    """Return the whole form's fields. `suitable` names the materials that each test can take."""
+    root = _field(study_schema(), draft, "", "")
+    root.child("text").label = "Wording that participants see"
+    for string in root.child("text").children:
+        string.label = string.key  # as other strings name it in {braces}
+    for row in root.child("tests").children:
+        if row.key in TESTS:
+            _describe_test(row, suitable[row.key], len(draft["later_waves"]) + 1)
+    root.child("rules").hint = _TURNING_OFF
+    if begun and begun.waves:
+        _freeze(root, begun)
+    return root
+
+
+def _describe_test(row: Field, suitable: list[str], waves: int) -> None:
+    test, materials, in_waves = TESTS[row.key], row.child("materials"), row.child("waves")
+    row.label += f": {test.title}"
+    row.child("test").kind = "hidden"
+    materials.kind = "choice" if test.task.format else "hidden"
+    materials.options = [(name, name) for name in dict.fromkeys([*materials.values, *suitable]) if name]
+    materials.hint = "" if materials.options else "You have none that suit it. Import them under Materials."
+    in_waves.options = [
+        (n, f"Wave {n}") for n, _ in in_waves.options if int(n) <= waves or n in in_waves.values
+    ]
+    in_waves.hint = f"With none ticked: {'the first' if test.first_wave_only else 'every'} wave."
+    row.child("shuffle").hint = "Neighbouring tests with this ticked come in a random order."
+
+
+def _freeze(root: Field, begun: Begun) -> None:
+    whole = [root.child("recruiter").child("kind"), *map(root.child("display").child, FROZEN_DISPLAY)]
+    whole += map(root.child("text").child, frozen_keys())
+    # Rows that are not frozen may have been added or moved, so the frozen ones are found by what they hold.
+    taken = [entry for entry in begun.study.file.tests if any(map(entry.is_in, range(1, begun.waves + 1)))]
+    rows = iter(root.child("tests").children)
+    tests = [row for entry in taken if (row := next((row for row in rows if _shows(row, entry)), None))]
+    whole += [row.child(key) for row in tests for key in _FROZEN_IN_A_TEST]
+    waves = root.child("later_waves").children[: begun.waves - 1]
+    for each in (*tests, *waves, *(inner for outer in whole for inner in outer.walk())):
+        each.frozen = True
+
+
+def _shows(row: Field, entry: TestEntry) -> bool:
+    first_wave = min(row.child("waves").values, key=lambda number: number.zfill(2), default="1")
+    return row.key == entry.test and first_wave == str(min(entry.waves, default=1))
+
+
+def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
+    """Hand each problem to its field. Returns them all, as a path and words that name the field."""
+    trails = dict(_trails(root, []))
+    for row in (*root.child("groups").children, *root.child("norms").children):
+        by_name = f"{row.path.partition('[')[0]}.{row.child('name').values[0]}"
+        for each in row.walk():
+            trails[each.path.replace(row.path, by_name)] = trails[each.path]
+    placed = []
+    for problem in (single for line in problems for single in _singly(line)):
+        path, _, cause = problem.partition(": ")
+        if paths := [known for known in trails if re.match(rf"{re.escape(known)}($|[.\[])", path)]:
+            trail = trails[max(paths, key=len)]
+            cause = _plainly(cause, trail[-1])
+            trail[-1].problems.append(cause)
+            placed.append((trail[-1].path, f"{', '.join(step.label for step in trail)}: {cause}"))
+        else:
+            placed.append(("", problem))
+    return placed
+
+
+def _plainly(cause: str, refused: Field) -> str:
+    if refused.kind in ("number", "json") and refused.values in ([""], ['""']):
+        is_cutoff = refused.path == f"rules.{refused.key}" and refused.key != "idle_hours"
+        return f"must be filled in. {_TURNING_OFF * is_cutoff}".strip()
+    if cause.startswith("String should match pattern"):
+        return f"is not written as it must be. {refused.hint}"
+    return cause.replace("String should have at least 1 character", "must be filled in")
+
+
+def _trails(parent: Field, above: list[Field]) -> Iterator[tuple[str, list[Field]]]:
+    for child in parent.children:
+        yield child.path, [*above, child]
+        yield from _trails(child, above if child.kind == "rows" else [*above, child])
+
+
+def _singly(line: str) -> list[str]:
+    """A test reports all its settings' problems in one line."""
+    test, found, rest = line.partition(": settings.")
+    return [f"{test}.settings.{each}" for each in rest.split("; settings.")] if found else [line]

@@ -1,0 +1,231 @@
+"""Store a study and each new version of it: from a file, a form, pasted codes or a copy."""
+
+import secrets
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import Connection, insert, update
+
+from facematch.errors import ProblemsError, UserError
+from facematch.phrases import some
+from facematch.store.database import Database, insert_returning_id
+from facematch.store.schema import studies, study_versions
+from facematch.studies.access.audit import actor, log
+from facematch.studies.access.membership import claim, may_use, names_of
+from facematch.studies.configured_tests import load_configured_test, store_configured_test
+from facematch.studies.design.consequences import dying_links, undone_changes
+from facematch.studies.design.draft import Draft, differences, draft_of, merged, to_toml
+from facematch.studies.design.freezing import Begun, check_change, get_begun, load_begun
+from facematch.studies.design.launching import launch_problems
+from facematch.studies.design.version_checks import version_problems
+from facematch.studies.library import ConfiguredTest, load_materials, materials_hash
+from facematch.studies.loading import find_study, get_study, get_version, load_study
+from facematch.studies.study import Study
+from facematch.studies.study_file import StudyFile, TestEntry, parse_study
+from facematch.tasks.catalogue import TESTS
+
+
+class StaleError(UserError):
+    """The study was saved by someone else after this change was begun."""
+
+
+class UnconfirmedError(ProblemsError):
+    """The version is sound, and is saved once the user has accepted these consequences."""
+
+
+def save_study(
+    database: Database,
+    toml: str,
+    origin: str = "The study file",
+    must_be_new: bool = False,
+    based_on: int | None = None,
+    copy_of: Study | None = None,
+    unconfirmed: Sequence[str] = (),
+) -> Study:
+    """Add the study, or store a new version of the one with its name, if that is still at `based_on`.
+
+    `unconfirmed` holds consequences that the user has yet to accept. Any fault comes before them.
+    """
+    file = parse_study(toml, origin)
+    with database.write() as connection:
+        before = find_study(database, connection, file.name, lock=True)
+        if before and (must_be_new or not may_use(connection, "study", file.name)):
+            raise UserError(f"The name {file.name} is taken. Choose another.")
+        if before and based_on not in (None, before.version.number):
+            raise StaleError(
+                "Someone else saved this study meanwhile. Check what it holds now, and try again."
+            )
+        waves = _set_up_waves(database, connection, file, origin, copy_of or before)
+        if before and before.version.toml == toml:
+            return before
+        begun = load_begun(connection, before) if before else None
+        if problems := version_problems(file, begun):
+            raise ProblemsError(f"{origin} cannot be used:", list(dict.fromkeys(problems)))
+        study_id = before.id if before else _add(connection, file.name)
+        version = _next_version(connection, begun, file, waves) if begun else 1
+        if unconfirmed:
+            raise UnconfirmedError("Nothing is saved yet, because saving would do this:", unconfirmed)
+        row = {"study_id": study_id, "version": version, "toml": toml, "saved_at": time.time()}
+        design = [[setup.hash for setup in wave] for wave in waves]
+        connection.execute(insert(study_versions), {**row, "design": design, "saved_by": actor.get()})
+        log(connection, "study", file.name, f"saved version {version}")
+    return get_study(database, file.name)
+
+
+def _add(connection: Connection, name: str) -> int:
+    row = {"name": name, "version": 1, "is_open": False, "refusals": 0, "secret": secrets.token_hex()}
+    study_id = insert_returning_id(connection, studies, row)
+    claim(connection, "study", name)
+    return study_id
+
+
+def _next_version(
+    connection: Connection, begun: Begun, file: StudyFile, waves: list[list[ConfiguredTest]]
+) -> int:
+    study = begun.study
+    if study.is_open and (problems := launch_problems(file, waves, begun)):
+        raise ProblemsError(
+            f"{study.name} is open, and this version is not ready for participants:", problems
+        )
+    check_change(begun, file, waves)
+    version = study.version.number + 1
+    connection.execute(update(studies).where(studies.c.id == study.id).values(version=version))
+    return version
+
+
+def _set_up_waves(
+    database: Database, connection: Connection, file: StudyFile, origin: str, earlier: Study | None
+) -> list[list[ConfiguredTest]]:
+    """The members of the `earlier` study may go on using its materials without being members of those."""
+    waves, problems = [], []
+    for wave in file.wave_numbers:
+        setups = []
+        for entry in file.entries(wave):
+            try:
+                setups.append(_set_up(database, connection, entry, earlier))
+            except ProblemsError as unfit:
+                problems += [f"{unfit.summary}: {why}" for why in unfit.problems]
+        columns = Counter(column.name for setup in setups for column in setup.test.columns(setup.task))
+        clashes = [name for name, count in columns.items() if count > 1]
+        problems += [f"two tests of one wave would both fill the column {name}" for name in clashes]
+        waves.append(setups)
+    if problems:
+        raise ProblemsError(f"{origin} cannot be used:", list(dict.fromkeys(problems)))
+    return waves
+
+
+def _set_up(
+    database: Database, connection: Connection, entry: TestEntry, earlier: Study | None
+) -> ConfiguredTest:
+    in_use = {each.materials for each in earlier.file.tests} if earlier else set()
+    test, name, digest = TESTS[entry.test], entry.materials, ""
+    if name:
+        digest = materials_hash(connection, name) or ""
+        if not digest or not (name in in_use or may_use(connection, "materials", name)):
+            raise ProblemsError(test.name, [f"no materials are called {name!r}; {_next_step(connection)}"])
+    elif test.task.format:
+        raise ProblemsError(test.name, ["`materials` is missing; import them first"])
+    if problems := test.problems(load_materials(database, connection, digest), entry.settings):
+        raise ProblemsError(f"{test.name} with {name}" if name else test.name, problems)
+    # A setting that is new in this release would change the hash, and so part the sittings that share a test.
+    for setup in earlier.setups if earlier else []:
+        if (setup.test, setup.materials_hash, setup.task.settings) == (
+            test,
+            digest,
+            test.settings(entry.settings),
+        ):
+            return setup
+    return load_configured_test(
+        database, connection, store_configured_test(connection, test, digest, entry.settings)
+    )
+
+
+def _next_step(connection: Connection) -> str:
+    theirs = names_of(connection, "materials", actor.get())
+    return (
+        f"import them first, or name one of yours: {some(sorted(theirs))}" if theirs else "import them first"
+    )
+
+
+def set_open(database: Database, name: str, is_open: bool) -> Study:
+    """Closing stops new entries; those inside may still finish."""
+    with database.write() as connection:
+        study = load_study(database, connection, name, lock=True)
+        if is_open and (
+            problems := launch_problems(study.file, study.version.waves, load_begun(connection, study))
+        ):
+            raise ProblemsError(f"{name} is not ready to open:", problems)
+        connection.execute(update(studies).where(studies.c.id == study.id).values(is_open=is_open))
+        log(connection, "study", name, "opened entry" if is_open else "paused entry")
+    return get_study(database, name)
+
+
+def save_draft(
+    database: Database, study: Study, draft: Draft, based_on: int, confirmed: bool = False
+) -> Study:
+    if draft == draft_of(study.file):
+        return study
+    toml, origin = to_toml({**draft, "name": study.name}), "This design"
+    unconfirmed = [] if confirmed else dying_links(study.file, parse_study(toml, origin))
+    return save_study(database, toml, origin, based_on=based_on, unconfirmed=unconfirmed)
+
+
+def catch_up(database: Database, study: Study, draft: Draft, based_on: int) -> tuple[Draft, list[str]]:
+    """The draft with what others have saved since it was opened, and an account of that."""
+    base, theirs = draft_of(get_version(database, study.name, based_on).file), draft_of(study.file)
+    mine = differences(base, draft)
+    return merged(base, draft, theirs), [
+        f"{path}: you both changed this. The form shows yours, and saving replaces theirs."
+        if path in mine
+        else f"{path}: they changed this, and the form now shows their change."
+        for path in differences(base, theirs)
+    ]
+
+
+def _all_exits(draft: Draft) -> list[dict[str, str]]:
+    return [draft["recruiter"]["exits"], *(wave["exits"] for wave in draft["later_waves"])]
+
+
+def save_codes(database: Database, study: Study, typed: Mapping[str, str], based_on: int) -> Study:
+    """`typed` holds each code under "WAVE-OUTCOME"."""
+    draft = draft_of(study.file)
+    for wave, exits in enumerate(_all_exits(draft), 1):
+        exits.update(
+            {outcome: typed.get(f"{wave}-{outcome}", code).strip() for outcome, code in exits.items()}
+        )
+    return save_draft(database, study, draft, based_on)
+
+
+def replace_file(
+    database: Database, study: Study, toml: str, origin: str, based_on: int, confirmed: bool = False
+) -> Study:
+    """Store a file that was uploaded as the study's next version."""
+    file = parse_study(toml, origin)
+    if file.name != study.name:
+        raise UserError(f"{origin} is for the study {file.name}, not {study.name}. Upload it as a new study.")
+    unconfirmed = (
+        [] if confirmed else [*undone_changes(database, study, file), *dying_links(study.file, file)]
+    )
+    return save_study(database, toml, origin, based_on=based_on, unconfirmed=unconfirmed)
+
+
+def add_file(database: Database, toml: str, origin: str, confirmed: bool = False) -> tuple[Study, list[str]]:
+    """Add a study, or update the one with its name. Also returns what that did to links not yet in use."""
+    file = parse_study(toml, origin)
+    with database.read() as connection:
+        study = find_study(database, connection, file.name)
+    if study is None:
+        return save_study(database, toml, origin), []
+    links = dying_links(study.file, file)
+    in_use = study.is_open or get_begun(database, study).waves
+    unconfirmed = [] if confirmed else [*undone_changes(database, study, file), *(links if in_use else [])]
+    return save_study(database, toml, origin, based_on=study.version.number, unconfirmed=unconfirmed), links
+
+
+def copy_study(database: Database, study: Study, name: str) -> Study:
+    """Without the completion codes, which belong to the original's listing at the recruiter."""
+    draft = {**draft_of(study.file), "name": name.strip()}
+    for exits in _all_exits(draft):
+        exits.clear()
+    return save_study(database, to_toml(draft), "The copy", must_be_new=True, copy_of=study)

@@ -1,0 +1,114 @@
+"""Erasing a person: the one exception to raw data being append-only."""
+
+import hashlib
+import re
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, func, select, update
+
+from facematch.errors import UserError
+from facematch.store.copying import scrub
+from facematch.store.database import Database, insert_missing
+from facematch.store.folders import setting, sync_to_disk
+from facematch.store.schema import audit_log, erasures, participants
+from facematch.studies.access.audit import log
+from facematch.studies.loading import load_study
+from facematch.studies.review.search import find_sittings
+
+LARGEST_LEDGER = 10_000_000  # bytes, or some 400,000 codes
+_CODE = re.compile(r"P[B-DF-HJKMNP-TV-XZ2-9]{9}")
+
+
+@dataclass(frozen=True)
+class Receipt:
+    study: str
+    code: str
+    waves: list[int]
+    answers: int
+    erased_at: float
+    scrubbed: bool | None  # None on PostgreSQL, whose files are its own affair
+
+    def lines(self) -> list[str]:
+        when = f"{datetime.fromtimestamp(self.erased_at, UTC):%Y-%m-%d %H:%M} UTC"
+        storage = {
+            True: "They are gone from the database file and its journal.",
+            False: "The database was busy or its disk full, so its files may still hold their bytes. "
+            "Run `facematch erase --scrub` to finish.",
+            None: "PostgreSQL keeps deleted rows in its files and logs until it reuses the space.",
+        }
+        return [
+            f"Receipt {code_hash(self.code)[:12]}: {self.code} was erased from {self.study} on {when}.",
+            f"Removed: {self.answers:,} answers in wave {', '.join(map(str, self.waves))}, "
+            "with their scores, recruiter ids and notes.",
+            storage[self.scrubbed],
+            "Older backups and exports still hold them: delete or redo those yourself. "
+            "Restoring a backup with facematch erases them again.",
+        ]
+
+
+def code_hash(code: str) -> str:
+    return hashlib.sha256(code.encode()).hexdigest()
+
+
+def ledger_file(database: Database) -> Path:
+    """Erased codes, one a line. It is no part of a backup, so restoring an old one cannot turn it back."""
+    return Path(setting(database.folder, "FACEMATCH_ERASURE_LEDGER") or database.folder / "erased-codes.txt")
+
+
+def add_to_ledger(database: Database, codes: Collection[str]) -> None:
+    file = ledger_file(database)
+    file.touch(mode=0o600)
+    with suppress(PermissionError):  # Another machine's account may own it.
+        file.chmod(0o600)
+    with file.open("a", encoding="ascii") as ledger:
+        ledger.write("".join(f"{code}\n" for code in sorted(codes)))
+    sync_to_disk(file)
+
+
+def read_ledger(file: Path) -> set[str]:
+    """Return a ledger's codes, and refuse a file that holds anything else."""
+    if file.stat().st_size > LARGEST_LEDGER:
+        raise UserError(f"{file} is not an erasure ledger: it is larger than {LARGEST_LEDGER:,} bytes.")
+    # Codes are ASCII, so this reads them in any encoding that an editor saves, and in what was added since.
+    text = file.read_bytes().decode("ascii", "ignore").replace("\0", "").upper()
+    for number, line in enumerate(text.splitlines(), 1):
+        if _CODE.sub("", line).strip():
+            raise UserError(f"{file} is not an erasure ledger: line {number} is not a participant code.")
+    return set(_CODE.findall(text))
+
+
+def erase(database: Database, study_name: str, person: str) -> Receipt:
+    """Remove them from every wave."""
+    with database.write() as connection:
+        found = find_sittings(connection, load_study(database, connection, study_name), person)
+        code = found[min(found)].code
+        add_to_ledger(database, [code])  # First, so that no crash leaves someone erased who is not in it.
+        _remove(connection, code)
+        log(connection, "study", study_name, f"erased a participant (receipt {code_hash(code)[:12]})")
+    answers = sum(sitting.answered for sitting in found.values())
+    return Receipt(
+        study_name, code, list(found), answers, time.time(), scrub(database) if database.is_sqlite else None
+    )
+
+
+def _remove(connection: Connection, code: str) -> None:
+    connection.execute(delete(participants).where(participants.c.code == code))
+    nameless = func.replace(audit_log.c.action, code, "an erased participant")
+    connection.execute(update(audit_log).where(audit_log.c.action.contains(code)).values(action=nameless))
+    insert_missing(connection, erasures, [{"code_hash": code_hash(code)}])
+
+
+def erase_again(connection: Connection, hashes: set[str]) -> int:
+    """Erase everyone whose code has one of these hashes, and return how many there were."""
+    codes = [
+        code for code in connection.scalars(select(participants.c.code)).all() if code_hash(code) in hashes
+    ]
+    for code in codes:
+        _remove(connection, code)
+    insert_missing(connection, erasures, [{"code_hash": digest} for digest in hashes])
+    return len(codes)

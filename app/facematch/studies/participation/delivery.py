@@ -1,0 +1,155 @@
+"""What a browser is given to run. Nothing here may depend on an item's name, key, bin or being a check."""
+
+import json
+from dataclasses import asdict
+from functools import cache, lru_cache, partial
+from typing import Any, NamedTuple
+
+from pydantic import Field
+from sqlalchemy import Connection, bindparam, select, update
+
+from facematch.store.database import Database
+from facematch.store.schema import sittings
+from facematch.studies.configured_tests import load_configured_test
+from facematch.studies.library import ConfiguredTest, load_images
+from facematch.studies.participation.events import is_open_to_revision, known_looks, open_revisions
+from facematch.studies.participation.recording import (
+    LAST_POSITION,
+    MOST_UNSENT,
+    SITTING_WITH_TRIALS,
+    Payload,
+    RefusedError,
+    lock_trials,
+    require_active,
+)
+from facematch.studies.participation.sitting import PendingTrials, Sitting, load_sitting, pending_trials
+from facematch.tasks.question_list import QuestionList
+from facematch.tasks.screens import Question
+
+LARGEST_BUNDLE = 64  # trials
+KEPT_IMAGES = 1000  # in memory, since everyone who arrives asks for the same ones
+
+_BY_TOKEN = select(sittings).where(sittings.c.token == bindparam("token")).with_for_update(key_share=True)
+_UPDATE_SITTING = update(sittings).where(sittings.c.id == bindparam("sitting"))
+
+
+class Opening(Payload):
+    browser: str = Field("", pattern=r"^[\w.-]{0,64}$")  # the same in each of one browser's tabs
+
+
+class State(NamedTuple):
+    sitting: Sitting
+    payload: dict[str, Any]  # as JSON, but for the part's questions, which the caller renders
+
+
+def open_tab(database: Database, token: str, browser: str) -> State:
+    """Make the caller the sitting's newest tab, which tells older ones to stop."""
+
+    def take_over(connection: Connection) -> int:
+        sitting = require_active(connection.execute(_BY_TOKEN, {"token": token}).first())
+        if sitting.outcome:
+            return int(sitting.tab)
+        tab = int(sitting.tab) + 1
+        changes = {"sitting": sitting.id, "tab": tab, "browser": browser}
+        if sitting.tab and not (browser and browser == sitting.browser):
+            # The other browser may have run on without a connection, or may still be showing a trial.
+            at = sitting.answered
+            [trial] = lock_trials(connection, token, at, at)
+            all_open = is_open_to_revision(database, connection, trial, at)
+            seen_until = sitting.planned if all_open else min(sitting.planned, at + MOST_UNSENT)
+            changes |= {"first_tab": tab, "seen_until": seen_until}
+        connection.execute(_UPDATE_SITTING, changes)
+        return tab
+
+    tab = database.group_commit(take_over)
+    state = current_state(database, token)
+    # A still newer tab may have opened meanwhile, and the two must not share a number.
+    state.payload["tab"] = tab
+    return state
+
+
+def current_state(database: Database, token: str) -> State:
+    with database.read() as connection:
+        sitting = load_sitting(database, connection, token)
+        require_active(sitting)
+        pending = pending_trials(database, connection, sitting)
+        payload = {
+            "tab": sitting.tab,
+            "position": sitting.answered,
+            "part": pending and _describe(database, sitting, pending),
+            "looks": known_looks(connection, sitting),
+            "revisions": open_revisions(connection, sitting),
+        }
+    return State(sitting, payload)
+
+
+def _appearance(setup: ConfiguredTest, name: str) -> Question | str:
+    """A trial's question, or as JSON its screen without the images."""
+    item = setup.task.items[name]
+    screen = setup.task.screen(item)
+    if isinstance(screen, Question):
+        return screen
+    return json.dumps({**asdict(screen.without_images()), "practice": item.kind == "practice"})
+
+
+def _describe(database: Database, sitting: Sitting, pending: PendingTrials) -> dict[str, Any]:
+    setup, task = pending.setup, pending.setup.task
+    appearance_of = database.immutable(
+        ("appearances", setup.hash), lambda: cache(partial(_appearance, setup))
+    )
+    screens: dict[str, int] = {}  # most trials look alike, so each screen is sent once
+    trials, questions = [], []
+    for item, pause in pending.trials:
+        appearance = appearance_of(item)
+        if isinstance(appearance, Question):
+            questions.append(appearance)
+        else:
+            trials.append({"screen": screens.setdefault(appearance, len(screens)), "pause": pause})
+    described = {
+        "number": pending.number,
+        "count": pending.count,
+        "first_position": pending.first_position,
+        "most_trials": task.most_trials(),
+        "grows": task.plans_ahead,
+        "instructions": _instructions(sitting, pending.setup),
+        "screens": [json.loads(screen) for screen in screens],
+        "trials": trials,
+        "questions": questions,
+    }
+    if questions and not isinstance(task, QuestionList):  # A last question after the trials stands by itself.
+        described |= {"first_position": sitting.answered, "most_trials": len(questions), "instructions": ""}
+    return described
+
+
+def _instructions(sitting: Sitting, setup: ConfiguredTest) -> str:
+    study, task = sitting.study, setup.task
+    for entry, listed in study.design(sitting.wave) if sitting.wave in study.file.wave_numbers else []:
+        if entry.instructions and (listed.test, listed.task.settings) == (setup.test, task.settings):
+            return study.version.text.markdown(entry.instructions)
+    seconds = study.version.text.number(getattr(task.settings, "exposure_ms", 0) / 1000)
+    return "".join(study.version.text.html(key, seconds=seconds) for key in task.instructions())
+
+
+def image_bundle(database: Database, token: str, first: int, count: int) -> list[list[bytes]]:
+    """The images of consecutive trials, for a sitting that has yet to answer them."""
+    wanted = {
+        "token": token,
+        "first": min(first, LAST_POSITION),
+        "last": min(first + count - 1, LAST_POSITION),
+    }
+    with database.read() as connection:
+        rows = connection.execute(SITTING_WITH_TRIALS, wanted).all()
+        sitting = require_active(rows[0] if rows else None)
+        answered, planned = sitting.answered, sitting.planned
+        if first < answered or answered == planned:
+            raise RefusedError("answered", "those trials are over", answered)
+        if not 0 < count <= LARGEST_BUNDLE or first + count > planned:
+            raise RefusedError("invalid", "the sitting has no such trials", answered)
+        items = load_configured_test(database, connection, rows[0].setup_hash).task.items
+    return [[_image(database, digest) for digest in items[row.item].images] for row in rows]
+
+
+@lru_cache(KEPT_IMAGES)
+def _image(database: Database, digest: str) -> bytes:
+    with database.read() as connection:
+        return load_images(connection, [digest])[0]

@@ -1,0 +1,104 @@
+"""A sitting, found by its token."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, bindparam, select
+
+from facematch.store.database import AnyRow, Database
+from facematch.store.schema import participants, parts, sittings, studies, trials
+from facematch.studies.configured_tests import load_configured_test
+from facematch.studies.library import ConfiguredTest
+from facematch.studies.loading import load_study
+from facematch.studies.participation.recording import RefusedError
+from facematch.studies.recruiters import Exit
+from facematch.studies.study import Source, Study
+from facematch.tasks.contract import Trial
+
+_BY_TOKEN = (
+    select(sittings, *participants.c["code", "source", "recruiter_id"], studies.c.name)
+    .select_from(sittings.join(participants).join(studies))
+    .where(sittings.c.token == bindparam("token"))
+)
+_PARTS = select(parts).where(parts.c.sitting_id == bindparam("sitting")).order_by(parts.c.number)
+_TRIALS = (
+    select(*trials.c["item", "pause"])
+    .where(trials.c.sitting_id == bindparam("sitting"), trials.c.position >= bindparam("first"))
+    .order_by(trials.c.position)
+)
+
+
+@dataclass(frozen=True)
+class Sitting:
+    id: int
+    study: Study
+    participant: str
+    source: Source
+    wave: int
+    recruiter_id: str  # as the recruiter spelt it
+    tab: int
+    answered: int
+    outcome: Literal["finished", "screened_out"] | None
+    ended_at: float | None
+    withdrawn_at: float | None
+
+    def exit(self) -> Exit:
+        """Empty until the stored responses have ended the sitting."""
+        return (
+            self.study.exit(self.source, self.wave, self.outcome, self.recruiter_id)
+            if self.outcome
+            else Exit()
+        )
+
+
+@dataclass(frozen=True)
+class PendingTrials:
+    """The test under way, and its planned trials from the first unanswered one."""
+
+    setup: ConfiguredTest
+    number: int
+    count: int
+    first_position: int
+    trials: list[Trial]
+
+
+def load_sitting(database: Database, connection: Connection, token: str) -> Sitting:
+    row = connection.execute(_BY_TOKEN, {"token": token}).first()
+    if row is None:
+        raise RefusedError("unknown", "there is no such sitting")
+    study = load_study(database, connection, row.name)
+    recruiter_id = row.recruiter_params.get(study.recruiter.id_param, "")
+    return Sitting(
+        row.id,
+        study,
+        row.code,
+        row.source,
+        row.wave,
+        recruiter_id,
+        row.tab,
+        row.answered,
+        row.outcome,
+        row.ended_at,
+        row.withdrawn_at,
+    )
+
+
+def get_sitting(database: Database, token: str) -> Sitting:
+    with database.read() as connection:
+        return load_sitting(database, connection, token)
+
+
+def load_parts(connection: Connection, sitting: Sitting) -> list[AnyRow]:
+    return list(connection.execute(_PARTS, {"sitting": sitting.id}))
+
+
+def pending_trials(database: Database, connection: Connection, sitting: Sitting) -> PendingTrials | None:
+    if sitting.outcome:
+        return None
+    all_parts = load_parts(connection, sitting)
+    part = next(part for part in all_parts if part.scores is None)
+    rows = connection.execute(_TRIALS, {"sitting": sitting.id, "first": sitting.answered}).all()
+    setup = load_configured_test(database, connection, part.setup_hash)
+    return PendingTrials(
+        setup, part.number, len(all_parts), part.first_position, [Trial(*row) for row in rows]
+    )

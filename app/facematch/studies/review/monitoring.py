@@ -1,0 +1,158 @@
+"""Count and summarise sittings: every study at a glance, and one wave in detail."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import func, select
+
+from facematch.store.database import Database
+from facematch.store.schema import participants, sittings, summaries
+from facematch.studies.loading import all_studies
+from facematch.studies.participation.summaries import add_bins
+from facematch.studies.review.standings import Standing, load_standings
+from facematch.studies.study import Source, Study
+from facematch.tasks.catalogue import Test
+from facematch.tasks.contract import Tally, Value
+
+
+@dataclass(frozen=True)
+class Summary:
+    study: Study
+    entered: int  # live sittings
+    finished: int
+    simulated: int
+
+
+def list_studies(database: Database) -> list[Summary]:
+    keys = (participants.c.study_id, participants.c.source, sittings.c.outcome)
+    entered: Counter[tuple[int, str]] = Counter()
+    finished: Counter[tuple[int, str]] = Counter()
+    with database.read() as connection:
+        query = select(*keys, func.count()).join_from(sittings, participants).group_by(*keys)
+        for study_id, source, outcome, count in connection.execute(query):
+            entered[study_id, source] += count
+            finished[study_id, source] += count * (outcome == "finished")
+        return [
+            Summary(
+                study, entered[study.id, "live"], finished[study.id, "live"], entered[study.id, "simulated"]
+            )
+            for study in all_studies(database, connection)
+        ]
+
+
+def count_sittings(database: Database, study: Study) -> dict[Source, int]:
+    query = select(participants.c.source, func.count()).join_from(sittings, participants)
+    with database.read() as connection:
+        rows = connection.execute(
+            query.where(participants.c.study_id == study.id).group_by(participants.c.source)
+        )
+        return {row[0]: row[1] for row in rows}
+
+
+@dataclass
+class Flow:
+    stages: Counter[str]
+    statuses: Counter[str]
+    reasons: Counter[str]  # of the excluded, who may have several
+    flagged: int
+
+
+@dataclass
+class BrowserCounts:
+    sittings: int = 0
+    displays: int = 0
+    interrupted: int = 0
+
+
+@dataclass
+class Retest:
+    """Those who may still take a later wave. `due` has recruiter ids or codes, by what the list holds."""
+
+    wave: int
+    due: dict[str, list[str]] = field(default_factory=dict)
+    early: int = 0
+    late: int = 0
+
+
+@dataclass
+class Watch:
+    flow: Flow
+    notes: list[str]
+    scores: list[tuple[Test, dict[str, Counter[Value]]]]  # each primary_score's values, by group
+    bins: list[tuple[Test, dict[int, Tally]]]
+    browsers: dict[str, BrowserCounts]
+    retests: list[Retest]
+
+
+def watch(database: Database, study: Study, source: Source, wave: int, now: float) -> Watch:
+    """Scores and bins leave out the excluded; the flow and the browsers count everyone."""
+    conduct = (
+        select(sittings.c.id, sittings.c.device["browser"].as_string())
+        .add_columns(*summaries.c["displays", "interrupted", "bins"])
+        .select_from(participants.join(sittings).join(summaries))
+        .where(study.has(source), sittings.c.wave == wave)
+        .order_by(participants.c.id)
+    )
+    browsers: dict[str, BrowserCounts] = defaultdict(BrowserCounts)
+    stored_bins = []
+    with database.read() as connection:
+        standings = load_standings(connection, study, source, now)
+        rows = [row for row in standings.rows if row.wave == wave]
+        kept = {row.sitting_id: row for row in rows if row.verdict.status != "excluded"}
+        for sitting_id, browser, displays, interrupted, bins in connection.execute(conduct).all():
+            if displays:
+                counts = browsers[browser.partition(" ")[0] if browser else "Unknown"]
+                counts.sittings += 1
+                counts.displays += displays
+                counts.interrupted += interrupted
+            if sitting_id in kept:
+                stored_bins.append(bins)
+    tests = [setup.test for setup in study.version.waves[wave - 1]]
+    tallies = add_bins(stored_bins)
+    groups: dict[str, list[Standing]] = {name: [] for name in study.file.group_names}
+    for row in kept.values():
+        groups.setdefault(row.group, []).append(row)
+    return Watch(
+        _flow(rows),
+        standings.notes,
+        [(test, _primary_scores(test, groups)) for test in tests if test.primary_score],
+        [(test, tallies[test.name]) for test in tests if tallies.get(test.name)],
+        dict(sorted(browsers.items())),
+        [_retest(study, later, standings.rows, now) for later in study.file.wave_numbers[1:]],
+    )
+
+
+def _flow(rows: Sequence[Standing]) -> Flow:
+    verdicts = [row.verdict for row in rows]
+    return Flow(
+        Counter(row.stage for row in rows),
+        Counter(status for status, _ in verdicts),
+        Counter(reason for status, reasons in verdicts if status == "excluded" for reason in reasons),
+        sum(1 for row in rows if row.flags),
+    )
+
+
+def _primary_scores(test: Test, groups: dict[str, list[Standing]]) -> dict[str, Counter[Value]]:
+    name = test.column(test.primary_score)
+    found = {
+        g: Counter([row.scores[name] for row in rows if name in row.scores]) for g, rows in groups.items()
+    }
+    return {group: values for group, values in found.items() if values}
+
+
+def _retest(study: Study, wave: int, rows: Sequence[Standing], now: float) -> Retest:
+    retest = Retest(wave)
+    returned = {row.participant for row in rows if row.wave == wave}
+    for row in rows:
+        if row.wave != wave - 1 or not row.finished or row.withdrawn or row.participant in returned:
+            continue
+        opens, closes = study.window(wave, row.ended_at or 0)
+        retest.early += now < opens
+        retest.late += now > closes
+        if opens <= now <= closes:
+            by_id = study.recruiter.id_links_waves and row.recruiter_id
+            label = "Recruiter ids" if by_id else "Participant codes"
+            label += f", excluded in wave {row.wave}" if row.verdict.status == "excluded" else ""
+            retest.due.setdefault(label, []).append(by_id or row.participant)
+    return retest

@@ -1,0 +1,89 @@
+"""Find participants: one by their code or recruiter's id, or many by the console's filters."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from facematch.errors import UserError
+from facematch.store.database import AnyRow, Database
+from facematch.store.schema import participants, sittings
+from facematch.studies.loading import load_study
+from facematch.studies.recruiters import normal_id
+from facematch.studies.review.standings import Standing, load_standings
+from facematch.studies.study import Source, Study
+
+
+def sitting_recruiter_id(study: Study) -> ColumnElement[str]:
+    """SONA gives one person another id in each wave."""
+    return func.lower(sittings.c.recruiter_params[study.recruiter.id_param or "id"].as_string())
+
+
+def match_sittings(connection: Connection, study: Study, person: str) -> dict[int, AnyRow]:
+    """Each wave of the person with this participant code or recruiter's id."""
+    person = person.strip() if person.isprintable() else ""
+    query = (
+        select(sittings, participants.c.code).join(participants).where(participants.c.study_id == study.id)
+    )
+    live_id = (participants.c.recruiter_id == normal_id(person)) & (participants.c.source == "live")
+    in_later_wave = select(sittings.c.participant_id).where(
+        sittings.c.wave > 1, sitting_recruiter_id(study) == normal_id(person)
+    )
+    later_id = participants.c.id.in_(in_later_wave.correlate(None)) & (participants.c.source == "live")
+    for match in (participants.c.code == person.upper(), live_id, later_id):
+        if rows := connection.execute(query.where(match).order_by(sittings.c.wave)).all():
+            return {row.wave: row for row in rows}
+    return {}
+
+
+def find_sittings(connection: Connection, study: Study, person: str) -> dict[int, AnyRow]:
+    if found := match_sittings(connection, study, person):
+        return found
+    raise UserError(f"Nobody in {study.name} has the code or id {person.strip()!r}.")
+
+
+def find_sitting(connection: Connection, study: Study, person: str, wave: int | None) -> AnyRow:
+    found = find_sittings(connection, study, person)
+    if wave is None and len(found) > 1:
+        raise UserError(f"{person} has sittings in waves {', '.join(map(str, found))}; say which wave.")
+    if wave is not None and wave not in found:
+        raise UserError(f"{person} has no sitting in wave {wave}.")
+    return found[wave or min(found)]
+
+
+def resume_links(database: Database, study_name: str, person: str) -> dict[int, str]:
+    with database.read() as connection:
+        found = find_sittings(connection, load_study(database, connection, study_name), person)
+    return {wave: f"/s/{study_name}/{sitting.token}" for wave, sitting in found.items()}
+
+
+@dataclass(frozen=True)
+class Search:
+    """Whatever is left empty matches everyone."""
+
+    words: str = ""  # part of a participant code or recruiter's id
+    status: str = ""
+    reason: str = ""
+    flagged: bool = False
+
+    def matches(self, row: Standing) -> bool:
+        return (
+            (self.words.upper() in row.participant or self.words.lower() in (row.recruiter_id or ""))
+            and (not self.status or row.verdict.status == self.status)
+            and (not self.reason or self.reason in row.verdict.reasons)
+            and (not self.flagged or bool(row.flags))
+        )
+
+
+def search_wave(
+    database: Database, study: Study, source: Source, wave: int, search: Search, now: float
+) -> list[Standing]:
+    """Newest first."""
+    with database.read() as connection:
+        rows = load_standings(connection, study, source, now).rows
+    return [row for row in reversed(rows) if row.wave == wave and search.matches(row)]
+
+
+def sittings_of(database: Database, study: Study, person: str) -> list[AnyRow]:
+    """Of the person with exactly this code or id, if there is one."""
+    with database.read() as connection:
+        return list(match_sittings(connection, study, person).values())
