@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks.support.targets import judge
-from facematch.tasks.catalogue import TESTS
+from facematch.catalogue import all_tests
+from facematch.plugins.matching.ability import ability_scores
+from facematch.plugins.matching.calibration import best_fixed, calibrated
+from facematch.plugins.matching.requirements import typical_accuracy
 from facematch.tasks.contract import Response, Task
 from facematch.tasks.items import DIFFERENT, SAME, Item, Materials
-from facematch.tasks.matching.ability import ability_scores
-from facematch.tasks.matching.bins import typical_accuracy
-from facematch.tasks.matching.calibrating import best_fixed, calibrated
 
 SEEDS, CALIBRATED_ON, TESTED_ON = 5, 300, 2000
 MEAN_SLOPE, EASE_SD, BIAS_SD, MOST_LAPSES = 0.175, 0.3, 0.25, 0.06
@@ -54,7 +54,7 @@ def study(seed: int, log_slope_sd: float) -> dict[str, list[float]]:
 
     bank = calibrated(FORM, long[:CALIBRATED_ON].tolist(), "simulated")
     fixed = [item.name for item in best_fixed(bank).items]
-    adaptive, staircase = (TESTS[name].bind(bank, {}) for name in ("ofmt-adaptive", "ofmt-short"))
+    adaptive, staircase = (all_tests()[name].bind(bank, {}) for name in ("ofmt-adaptive", "ofmt-short"))
     possible = [
         (Response(i, SAME if i.key == DIFFERENT else DIFFERENT), Response(i, i.key or "")) for i in bank.items
     ]

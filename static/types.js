@@ -5,11 +5,13 @@
  *   years: string, caption: string}} Display
  * @typedef {{low: number, high: number}} Slider
  * @typedef {{type: string, options: string[], prompt: string, slider: Slider | null, during: boolean,
- *   revisable: boolean, subject: string}} Control
+ *   revisable: boolean, subject: string, name: string, parameters: Record<string, any>}} Control
  * @typedef {{display: Display, control: Control, practice: boolean}} Screen
  * @typedef {{position: number, screen: Screen, rest: string}} Trial `rest` is the text key of a pause before it.
  * @typedef {{number: number, count: number, first_position: number, most_trials: number, grows: boolean,
- *   instructions: string, screens: Screen[], trials: {screen: number, pause: string}[], form: string | null}} Part
+ *   instructions: string, screens: Screen[], trials: {screen: number, pause: string}[], form: string | null,
+ *   text: Strings | null, plugin: string}} Part
+ *   It has `text` if the study words it apart, and names its `plugin` if that draws its controls.
  *   Its trials, or its form's questions, start at the state's position. If it grows, each save may add a trial.
  * @typedef {{display: Pick<Display, "duration_ms" | "columns" | "lead">,
  *   control: Pick<Control, "type" | "during" | "revisable">}} Arrangement What of a screen decides its layout.
@@ -19,12 +21,22 @@
  * @typedef {Showing & {position: number, starts: number, finished: boolean}} Look
  * @typedef {Showing & {position: number, rating: number, made_at_ms: number, tab?: number}} Revision
  * @typedef {{tab: number, position: number, part: Part | null, looks: Look[], revisions: Revision[]}} State
- * @typedef {{response: string, rating?: number | null, rt_ms?: number | null}} Choice
+ * @typedef {{response: string, rating?: number | null, rt_ms?: number | null, data?: unknown}} Choice
  * @typedef {Choice & Showing & {position: number, tab: number, interruptions?: number}} Answer
  * @typedef {{face_height_px: number, face_height_mm: number, smallest_face_px: number, calibrate: boolean,
  *   fullscreen: boolean, devices: string[]}} DisplaySettings
  * @typedef {DisplaySettings & {layouts: (Arrangement & {shapes: number[]})[]}} DeviceRequirements
  * @typedef {{storage_key: string, code: string, most_unsent: number, show_link: boolean, display: DisplaySettings,
- *   text: {plain: Record<string, string>, html: Record<string, string>}}} Settings
+ *   text: Strings, plugins: Record<string, {script?: string}>}} Settings
+ * @typedef {{plain: Record<string, string>, html: Record<string, string>}} Strings
+ *
+ * @typedef {object} ControlContext What a plug-in's control is given, once for each trial.
+ * @property {HTMLElement} root Where its buttons go, under the prompt.
+ * @property {HTMLImageElement[]} images The pictures; none if they have gone before the answer.
+ * @property {string[]} options
+ * @property {Record<string, any>} parameters
+ * @property {(key: string, values?: Record<string, string | number>) => string} text Gives a string, filled in.
+ * @property {(response: string, data?: unknown) => void} answer Ends the trial.
+ * @property {AbortSignal} signal Aborted when the trial is over.
  */
 export {};

@@ -1,4 +1,4 @@
-"""The script that a researcher would write: primary_score totals only, and no checks."""
+"""The script that a researcher would write: totals only, and no checks."""
 
 import sys
 from importlib import import_module

@@ -1,21 +1,21 @@
 // The redirect to the recruiter. It happens once, so that someone who comes back can read their code.
 
 import { find } from "../runner/dom.js";
-import { keep, recall } from "../runner/storage.js";
+import { load, save } from "../runner/storage.js";
 
 const link = /** @type {HTMLAnchorElement | null} */ (document.querySelector("#leave"));
 const key = `facematch:left:${location.pathname}`;
 
 if (location.search === "?done") history.replaceState(null, "", location.pathname);
 
-if (link?.dataset.waitS && !recall(key) && !history.state?.left) {
+if (link?.dataset.waitS && !load(key) && !history.state?.left) {
   const countdown = find("#countdown");
   const words = find("[data-text]", countdown);
   let seconds = Number(link.dataset.waitS);
   const stop = () => {
     clearInterval(timer);
     countdown.hidden = true;
-    if ("once" in link.dataset) keep(key, true);
+    if ("once" in link.dataset) save(key, true);
     history.replaceState({ left: true }, "");
   };
   const tick = () => {

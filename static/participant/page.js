@@ -2,7 +2,7 @@
 
 import { find } from "../runner/dom.js";
 import { sendLeftovers } from "../runner/outbox.js";
-import { forget, recall } from "../runner/storage.js";
+import { forget, load } from "../runner/storage.js";
 
 /**
  * Lead back to the sitting that this browser began for this link. Where a new one could start instead,
@@ -11,7 +11,7 @@ import { forget, recall } from "../runner/storage.js";
  */
 async function leadBack(notice) {
   const key = notice.dataset.remembered ?? "";
-  const address = recall(key);
+  const address = load(key);
   if (!address) return;
   const state = await fetch(`${address}/state`)
     .then((reply) => reply.json())
@@ -29,7 +29,7 @@ async function leadBack(notice) {
  * @param {HTMLElement} form
  */
 function proveByEarlierSitting(form) {
-  const address = (form.dataset.earlier ?? "").split(" ").map(recall).find(Boolean);
+  const address = (form.dataset.earlier ?? "").split(" ").map(load).find(Boolean);
   if (!address) return;
   const link = new URL(location.href);
   link.searchParams.set("earlier", address.split("/").at(-1));

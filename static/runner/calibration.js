@@ -1,6 +1,6 @@
 import { element, find } from "./dom.js";
 import { paragraphs, settings, text } from "./settings.js";
-import { keep, recall } from "./storage.js";
+import { load, save } from "./storage.js";
 import { pause } from "./view.js";
 
 // ISO/IEC 7810 ID-1. The short side, since the long one is wider than a phone.
@@ -9,7 +9,7 @@ const ZOOM_TOLERANCE = 0.04; // Above what a window's border makes, and below a 
 const SCALE_KEY = `facematch:scale:${location.pathname}`;
 
 /** @type {{scale: number, zoom: number, monitor: string} | null} */
-let measurement = recall(SCALE_KEY);
+let measurement = load(SCALE_KEY);
 
 /** Return what a CSS pixel's physical size depends on. */
 function viewingConditions() {
@@ -50,5 +50,5 @@ async function measureCard() {
   width.focus({ preventScroll: true });
   await measured;
   measurement = { ...conditions, scale: Number(width.value) / CARD_SHORT_SIDE_MM };
-  keep(SCALE_KEY, measurement);
+  save(SCALE_KEY, measurement);
 }

@@ -2,10 +2,35 @@ import { element } from "./dom.js";
 import { makeDraggable } from "./dragging.js";
 import { rounded } from "./exposure.js";
 import { isKey, responseTimeMs } from "./input.js";
-import { text } from "./settings.js";
+import { backOff } from "./network.js";
+import { settings, text } from "./settings.js";
 import { RatingSlider } from "./slider.js";
 
-/** @import {Choice, Control} from "../types.js" */
+/** @import {Choice, Control, ControlContext} from "../types.js" */
+
+const MAX_SCRIPT_FAILURES = 2;
+
+/** @type {Record<string, (context: ControlContext) => void>} Of the plug-in whose test is running. */
+let customControls = {};
+
+/**
+ * Fetch a plug-in's controls, for as long as that takes.
+ * @param {string} plugin
+ */
+export async function loadCustomControls(plugin) {
+  const { script } = settings.plugins[plugin];
+  for (let failures = 0; ; failures++) {
+    try {
+      // A browser remembers that a module failed, so each further try has an address of its own.
+      customControls = await import(failures ? `${script}?try=${failures}` : String(script));
+      return;
+    } catch (error) {
+      const isReachable = (await fetch(String(script)).catch(() => null))?.ok;
+      if (isReachable && failures >= MAX_SCRIPT_FAILURES) throw error;
+      await backOff(failures);
+    }
+  }
+}
 
 /** @param {number} rating Centred on 0. */
 export const ratedChoice = (rating) => ({
@@ -15,6 +40,10 @@ export const ratedChoice = (rating) => ({
 
 /** The way a trial is answered. It hears nothing until it is asked to. */
 export class Controls {
+  /** @type {((choice: Choice) => void) | undefined} */
+  #customChosen;
+  #ended = new AbortController();
+
   /**
    * @param {Control} control
    * @param {import("./stage.js").Stage} [stage] They join it. Without one, a pick's numbers are plain buttons.
@@ -24,7 +53,8 @@ export class Controls {
     this.card = control.type === "sort" ? stage?.pictures : undefined;
     this.slider = control.slider && new RatingSlider(control.slider);
     this.hint = element("p", { class: "hint", role: "status" });
-    this.options = control.options.map((value, index) => makeOption(control, value, index));
+    const drawn = control.type === "custom" ? [] : control.options;
+    this.options = drawn.map((value, index) => makeOption(control, value, index));
     const buttons = this.options.map((option) => option.button);
     const places = control.options.filter((value) => isPlace(control, value)).length;
     const gallery = (places && stage?.gallery) || [];
@@ -32,15 +62,17 @@ export class Controls {
       const count = gallery.length > 1 ? row.children.length : places;
       row.append(element("div", { class: "picks" }, ...buttons.splice(0, count)));
     }
+    const buttonRow = element("div", { class: "options" }, ...buttons);
     this.root = element(
       "div",
       { class: `controls ${control.type}` },
       ...(this.slider ? [this.slider.root] : []),
       element("h1", { class: "prompt" }, text(control.prompt)),
-      element("div", { class: "options" }, ...buttons),
+      buttonRow,
       ...(this.slider ? [this.hint] : []),
     );
     stage?.root.append(this.root);
+    if (control.type === "custom") this.#drawCustom(control, buttonRow, stage?.images ?? []);
     if (this.slider) {
       this.root.classList.add("unrated");
       this.slider.onChange = () => {
@@ -48,6 +80,21 @@ export class Controls {
         this.hint.textContent = "";
       };
     }
+  }
+
+  /**
+   * @param {Control} control
+   * @param {HTMLElement} root
+   * @param {HTMLImageElement[]} images
+   */
+  #drawCustom({ name, options, parameters }, root, images) {
+    /** @type {ControlContext["answer"]} */
+    const answer = (response, data) => {
+      const rt_ms = rounded(responseTimeMs({ timeStamp: performance.now() }), 1);
+      // Copied, so that what the control does afterwards cannot change an answer that is yet to be sent.
+      if (rt_ms >= 0) this.#customChosen?.({ response, data: structuredClone(data), rt_ms });
+    };
+    customControls[name]({ root, images, options, parameters, text, answer, signal: this.#ended.signal });
   }
 
   /**
@@ -63,6 +110,8 @@ export class Controls {
    * @param {(choice: Choice) => void} chosen
    */
   onChoice(signal, chosen) {
+    this.#customChosen = chosen;
+    signal.addEventListener("abort", () => this.#ended.abort());
     this.slider?.input.focus({ preventScroll: true });
     const choose = (/** @type {string} */ value, /** @type {Event} */ event) => {
       const given =

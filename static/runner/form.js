@@ -1,13 +1,14 @@
 import { element, find } from "./dom.js";
 import { decimalMark, readNumber } from "./numbers.js";
 import { markup, text } from "./settings.js";
-import { forget, keep, keepInHistory, recall } from "./storage.js";
+import { forget, load, save, saveInHistory } from "./storage.js";
 import { partTitle, show, showProgress } from "./view.js";
 
 /** @import {Part} from "../types.js" */
 /** @typedef {{index: number, count: number, questions: HTMLElement[]}} Page */
 
 const QUESTIONS_A_PAGE = 10;
+const TICK_SEPARATOR = "|";
 
 /**
  * @param {Part} part
@@ -46,7 +47,7 @@ export function askPage(address, part, { index, count, questions }) {
   showProgress(index / count);
   show("form", form);
   heading.focus();
-  const forgetDraft = keepDraft(form, `facematch:draft:${address}`);
+  const forgetDraft = saveDraft(form, `facematch:draft:${address}`);
   for (const question of questions)
     question.addEventListener("input", () => (find(".complaint", question).textContent = ""));
 
@@ -74,17 +75,28 @@ export function askPage(address, part, { index, count, questions }) {
  * @param {string} key
  * @returns {() => void} Forgets the draft.
  */
-function keepDraft(form, key) {
-  for (const [name, value] of Object.entries(recall(key) ?? history.state?.draft ?? {})) {
-    const field = /** @type {HTMLInputElement | null} */ (form.elements.namedItem(name));
-    if (field) field.value = value;
+function saveDraft(form, key) {
+  const kept = load(key) ?? history.state?.draft ?? {};
+  const fields = /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("input, textarea"));
+  for (const field of [...fields].filter(({ name }) => name in kept)) {
+    const typed = String(kept[field.name]);
+    if (field.type === "checkbox") field.checked = typed.split(TICK_SEPARATOR).includes(field.value);
+    else if (field.type === "radio") field.checked = typed === field.value;
+    else field.value = typed;
   }
   form.addEventListener("input", () => {
-    const draft = Object.fromEntries(new FormData(form));
-    if (!keep(key, draft)) keepInHistory("draft", draft);
+    const given = new FormData(form);
+    const draft = Object.fromEntries([...given.keys()].map((name) => [name, typedUnder(name, given)]));
+    if (!save(key, draft)) saveInHistory("draft", draft);
   });
   return () => forget(key);
 }
+
+/**
+ * @param {string} name
+ * @param {FormData} given
+ */
+const typedUnder = (name, given) => given.getAll(name).join(TICK_SEPARATOR);
 
 /** @param {HTMLElement} question */
 const inputOf = (question) => /** @type {HTMLInputElement} */ (find("input, textarea", question));
@@ -97,12 +109,14 @@ const inputOf = (question) => /** @type {HTMLInputElement} */ (find("input, text
  */
 function read(input, given) {
   // Half an emoji or a null cannot be stored.
-  const response = String(given.get(input.name) ?? "")
+  const response = typedUnder(input.name, given)
     .replace(/[\0\p{Surrogate}]/gu, "")
     .replace(/^[\s\p{Cc}]+|[\s\p{Cc}]+$/gu, "");
   if (!response) return input.required ? { complaint: text("answer_needed") } : { response };
   if (input.dataset.number) return readNumeric(response, input.dataset);
-  return input.validity.valid ? { response } : { complaint: text("answer_invalid") };
+  return input.type === "checkbox" || input.validity.valid
+    ? { response }
+    : { complaint: text("answer_invalid") };
 }
 
 /**

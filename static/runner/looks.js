@@ -1,5 +1,5 @@
 import { call } from "./network.js";
-import { keep, recall } from "./storage.js";
+import { load, save } from "./storage.js";
 
 /** @import {Look, Showing, State} from "../types.js" */
 
@@ -7,7 +7,7 @@ import { keep, recall } from "./storage.js";
  * Counts how often this browser has started the current trial, so that nobody gets a silent second look.
  * What another browser may have shown is marked by the server.
  */
-export class Looks {
+export class ExposureLog {
   /** @type {Look} */
   #look = { position: -1, starts: 0, finished: false };
   /** @type {Look[]} What the server knows, where this browser's own note may be out of date. */
@@ -26,7 +26,7 @@ export class Looks {
     this.key = `facematch:look:${address}`;
     /** @type {number} */
     this.tab = state.tab;
-    const noted = recall(this.key);
+    const noted = load(this.key);
     this.#reached = noted?.reached ?? 0;
     if (noted?.tab !== state.tab - 1) this.#reported = state.looks;
     this.#note(noted?.look ?? this.#look);
@@ -88,7 +88,7 @@ export class Looks {
   /** @param {Look} look */
   #note(look) {
     this.#look = look;
-    return keep(this.key, { tab: this.tab, reached: this.#reached, look });
+    return save(this.key, { tab: this.tab, reached: this.#reached, look });
   }
 
   #event() {

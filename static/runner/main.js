@@ -2,7 +2,7 @@ import { call, followReplies, isSittingGone } from "./network.js";
 import { sendLeftovers } from "./outbox.js";
 import { settings } from "./settings.js";
 import { Sitting } from "./sitting.js";
-import { forget, keep, keepInHistory, recall } from "./storage.js";
+import { forget, load, save, saveInHistory } from "./storage.js";
 import { Halted, haltBlank, haltForNewerTab, haltOnError, waitFor } from "./view.js";
 
 const address = location.pathname;
@@ -20,7 +20,7 @@ function fail(error) {
 
 function yieldToNewerTabs() {
   const key = `facematch:tab:${address}`;
-  keep(key, Math.random());
+  save(key, Math.random());
   addEventListener("storage", (event) => {
     if (event.key === key && event.newValue) haltForNewerTab();
   });
@@ -32,8 +32,8 @@ function browserId() {
   // A copy of a tab has its history too, and without storage neither would hear of the other.
   const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   const beforeReload = arrival?.type === "reload" ? history.state?.browser : undefined;
-  const id = recall(key) ?? beforeReload ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
-  if (!keep(key, id)) keepInHistory("browser", id);
+  const id = load(key) ?? beforeReload ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
+  if (!save(key, id)) saveInHistory("browser", id);
   return id;
 }
 
@@ -43,7 +43,7 @@ function leaveForNotice() {
   leaving = true;
   if (history.state?.leftForNotice) return haltOnError();
   haltBlank();
-  keepInHistory("leftForNotice", true);
+  saveInHistory("leftForNotice", true);
   location.reload();
 }
 
@@ -53,13 +53,13 @@ async function main() {
     if (isSittingGone(reply)) leaveForNotice();
     else if (Number(reply.tab) > ownTab) haltForNewerTab();
   });
-  keep(settings.storage_key, address);
+  save(settings.storage_key, address);
   sendLeftovers(address);
   const { value: state } = await waitFor(call(`${address}/open`, "tab", { browser: browserId() }), "loading");
   if (leaving) return;
   if (state.refused) throw new Error(`The sitting would not open: ${state.refused}`);
   ownTab = state.tab;
-  keepInHistory("leftForNotice", false);
+  saveInHistory("leftForNotice", false);
   await new Sitting(address, state).run();
   if (leaving) return;
   for (const note of ["browser", "look", "scale", "tab"]) forget(`facematch:${note}:${address}`);

@@ -1,6 +1,6 @@
 const REPLY_TIMEOUT_MS = 10_000;
 const LONGEST_BACKOFF_MS = 4000;
-const TRIES_AGAINST_A_STRANGER = 4;
+const MAX_PROXY_REFUSALS = 4;
 
 /** @typedef {{tab?: number, refused?: string}} Reply */
 
@@ -72,7 +72,7 @@ export async function call(url, expected, body) {
     body: JSON.stringify(body),
     headers: { "Content-Type": "application/json" },
   };
-  let strangeRefusals = 0;
+  let proxyRefusals = 0;
   for (let failures = 0; ; failures++) {
     const patience = REPLY_TIMEOUT_MS * Math.min(1 + failures / 2, 3);
     const response = await fetch(url, { ...post, signal: AbortSignal.timeout(patience) }).catch(() => null);
@@ -84,7 +84,7 @@ export async function call(url, expected, body) {
       // nothing of this request, so it counts only once the server can be heard.
       if (body) {
         await call(url.replace(/\w+$/, "state"), "tab");
-        if (++strangeRefusals === TRIES_AGAINST_A_STRANGER) return { refused: `HTTP ${response.status}` };
+        if (++proxyRefusals === MAX_PROXY_REFUSALS) return { refused: `HTTP ${response.status}` };
       }
     }
     await backOff(failures);

@@ -1,9 +1,9 @@
 import { call, checkIn, isSittingGone } from "./network.js";
-import { forget, keep, keysStartingWith, recall } from "./storage.js";
+import { forget, keysStartingWith, load, save } from "./storage.js";
 
 /** @import {Answer, Revision} from "../types.js" */
 /**
- * @typedef {{address: string, answer: Answer}} Letter
+ * @typedef {{address: string, answer: Answer}} QueuedAnswer
  * @typedef {{address: string, event: {kind: string, position: number} & Partial<Revision>}} Report
  */
 
@@ -12,7 +12,7 @@ const PREFIX = "facematch:outbox:";
 
 /** Holds one sitting's answers until the server has committed them. */
 export class Outbox {
-  /** @type {Map<string, Letter>} Each has a storage key of its own, so tabs never overwrite each other. */
+  /** @type {Map<string, QueuedAnswer>} Each has a storage key of its own, so tabs never overwrite each other. */
   #waiting = new Map();
   /** @type {Map<string, Report>} Revisions and answers set aside, oldest first. They go before any answer. */
   #reports = new Map();
@@ -31,9 +31,9 @@ export class Outbox {
   constructor(address) {
     this.address = address;
     for (const key of keysStartingWith(`${PREFIX}${address}:`).sort()) {
-      const letter = recall(key);
-      if (letter?.answer) this.#waiting.set(key, letter);
-      else if (letter?.event) this.#reports.set(key, letter);
+      const queued = load(key);
+      if (queued?.answer) this.#waiting.set(key, queued);
+      else if (queued?.event) this.#reports.set(key, queued);
     }
   }
 
@@ -57,7 +57,7 @@ export class Outbox {
     const report = { address: this.address, event };
     this.#reports.set(key, report);
     this.send();
-    return keep(key, report);
+    return save(key, report);
   }
 
   /** The revisions that the server does not have yet. */
@@ -68,7 +68,7 @@ export class Outbox {
 
   /** @param {number} position */
   holds(position) {
-    return [...this.#waiting.values()].some((letter) => letter.answer.position === position);
+    return [...this.#waiting.values()].some((queued) => queued.answer.position === position);
   }
 
   /** @param {number} position Where the server says it is; whatever it lacks from there on goes again. */
@@ -90,9 +90,9 @@ export class Outbox {
     await null; // Let send() note this run before it can end.
     while (!this.#sittingIsGone) {
       const [report] = this.#reports;
-      const [letter] = [...this.#waiting].sort(([, a], [, b]) => a.answer.position - b.answer.position);
+      const [queued] = [...this.#waiting].sort(([, a], [, b]) => a.answer.position - b.answer.position);
       if (report) await this.#deliver(...report);
-      else if (letter && this.missing === null) await this.#save(...letter);
+      else if (queued && this.missing === null) await this.#save(...queued);
       else break;
     }
     this.#sending = null;
@@ -100,11 +100,11 @@ export class Outbox {
 
   /**
    * @param {string} key
-   * @param {Letter} letter
+   * @param {QueuedAnswer} queued
    */
-  async #save(key, letter) {
-    const { position } = letter.answer;
-    const reply = await this.#post("answers", "saved", letter.answer);
+  async #save(key, queued) {
+    const { position } = queued.answer;
+    const reply = await this.#post("answers", "saved", queued.answer);
     if (this.#sittingIsGone) return;
     if (reply.refused === "gap") {
       this.resendFrom(reply.position);
@@ -112,14 +112,14 @@ export class Outbox {
     } else if (reply.refused) {
       await checkIn(); // Another device may be the reason, and then this tab must stop where it is.
       // A test's ratings are submitted together, so if one is stale, all are.
-      const isRefused = (/** @type {Letter} */ other) =>
-        other === letter || (reply.refused === "stale" && other.answer.tab <= letter.answer.tab);
+      const isRefused = (/** @type {QueuedAnswer} */ other) =>
+        other === queued || (reply.refused === "stale" && other.answer.tab <= queued.answer.tab);
       for (const [each, other] of this.#waiting) {
         if (isRefused(other)) this.#setAside(each, other, reply.detail ?? reply.refused);
       }
       this.serverPosition = reply.position ?? this.serverPosition;
     } else {
-      this.#acknowledged.set(position, letter.answer);
+      this.#acknowledged.set(position, queued.answer);
       this.serverPosition = Math.max(this.serverPosition, position + 1);
       this.#remove(key);
     }
@@ -127,7 +127,7 @@ export class Outbox {
 
   /**
    * @param {string} key
-   * @param {Letter} letter
+   * @param {QueuedAnswer} queued
    * @param {string} reason
    */
   #setAside(key, { answer }, reason) {
@@ -155,10 +155,10 @@ export class Outbox {
   async #post(path, expected, body) {
     const reply = await call(`${this.address}/${path}`, expected, body);
     const key = `facematch:gone:${this.address}`;
-    const since = recall(key) ?? Date.now();
+    const since = load(key) ?? Date.now();
     this.#sittingIsGone = isSittingGone(reply);
     if (!this.#sittingIsGone) forget(key);
-    else if (Date.now() - since < DAY_MS) keep(key, since);
+    else if (Date.now() - since < DAY_MS) save(key, since);
     else for (const each of [key, ...keysStartingWith(`${PREFIX}${this.address}:`)]) forget(each);
     return reply;
   }
@@ -169,12 +169,12 @@ export class Outbox {
     forget(key);
   }
 
-  /** @param {Letter} letter */
-  #store(letter) {
-    const { position, tab } = letter.answer;
+  /** @param {QueuedAnswer} queued */
+  #store(queued) {
+    const { position, tab } = queued.answer;
     const key = `${PREFIX}${this.address}:${position}:${tab}`;
-    this.#waiting.set(key, letter);
-    return keep(key, letter);
+    this.#waiting.set(key, queued);
+    return save(key, queued);
   }
 }
 
@@ -183,7 +183,7 @@ export class Outbox {
  * @param {string} except
  */
 export function sendLeftovers(except = "") {
-  const addresses = new Set(keysStartingWith(PREFIX).map((key) => recall(key)?.address));
+  const addresses = new Set(keysStartingWith(PREFIX).map((key) => load(key)?.address));
   for (const address of addresses) {
     if (address && address !== except) new Outbox(address).send();
   }

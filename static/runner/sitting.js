@@ -1,13 +1,14 @@
 import { calibrate } from "./calibration.js";
+import { loadCustomControls } from "./controls.js";
 import { element } from "./dom.js";
 import { askPage, formPages, positionOf } from "./form.js";
 import { Images } from "./images.js";
-import { Looks } from "./looks.js";
+import { ExposureLog } from "./looks.js";
 import { call } from "./network.js";
 import { Outbox } from "./outbox.js";
 import { Pacing } from "./pacing.js";
 import { review } from "./review.js";
-import { settings } from "./settings.js";
+import { settings, useStrings } from "./settings.js";
 import { isSpent, timedTrial, untimedTrial } from "./trial.js";
 import { clear, showProgress } from "./view.js";
 
@@ -29,7 +30,7 @@ export class Sitting {
     this.outbox = new Outbox(address);
     this.unsentRevisions = this.outbox.revisions;
     this.images = new Images(address);
-    this.looks = new Looks(address, state);
+    this.looks = new ExposureLog(address, state);
     this.pacing = new Pacing(address);
   }
 
@@ -38,6 +39,7 @@ export class Sitting {
       this.outbox.resendFrom(this.state.position);
       this.outbox.send();
       const { part } = this.state;
+      useStrings(part.text);
       await (part.form ? this.#runForm(part, part.form) : this.#runPictures(part));
       this.#underWay = null;
       clear();
@@ -96,6 +98,7 @@ export class Sitting {
     const next = trials.find(({ position }) => !this.#isDone(position));
     if (!next) return;
     this.images.prefetch(next.position, endOf(trials));
+    if (part.plugin) await this.pacing.wait(loadCustomControls(part.plugin), "loading");
     await calibrate();
     await (trials[0].screen.control.revisable
       ? this.#runReview(part, trials)

@@ -5,7 +5,7 @@
  * @param {unknown} value
  * @returns {boolean} Whether it will outlive the page.
  */
-export function keep(key, value) {
+export function save(key, value) {
   try {
     localStorage.setItem(key, JSON.stringify(value));
     return true;
@@ -18,7 +18,7 @@ export function keep(key, value) {
  * @param {string} key
  * @returns {any}
  */
-export function recall(key) {
+export function load(key) {
   try {
     return JSON.parse(localStorage.getItem(key) ?? "null");
   } catch {
@@ -28,7 +28,7 @@ export function recall(key) {
 
 /** @param {string} key */
 export function forget(key) {
-  if (recall(key) !== null) localStorage.removeItem(key);
+  if (load(key) !== null) localStorage.removeItem(key);
 }
 
 /**
@@ -36,7 +36,7 @@ export function forget(key) {
  * @param {string} name
  * @param {unknown} value
  */
-export function keepInHistory(name, value) {
+export function saveInHistory(name, value) {
   history.replaceState({ ...history.state, [name]: value }, "");
 }
 

@@ -6,7 +6,7 @@ import { pauseToResume } from "./pacing.js";
 import { countResizes, leastSize, Stage } from "./stage.js";
 import { show, waitFor } from "./view.js";
 
-/** @import {Looks} from "./looks.js" */
+/** @import {ExposureLog} from "./looks.js" */
 /** @import {Answer, Choice, Screen} from "../types.js" */
 /** @typedef {Omit<Answer, "position" | "tab">} Outcome */
 /** @typedef {{stage: Stage, choice?: Promise<Choice>}} Viewing It has a choice if its controls showed with it. */
@@ -20,7 +20,7 @@ export const isSpent = (look) => look.finished || look.starts >= MOST_STARTS;
  * Run a display that goes by itself, and take its answer, meanwhile or afterwards.
  * @param {Screen} screen
  * @param {HTMLImageElement[]} images
- * @param {Looks} looks
+ * @param {ExposureLog} looks
  * @returns {Promise<Outcome>}
  */
 export async function timedTrial(screen, images, looks) {
@@ -62,7 +62,7 @@ async function answerAfter({ control }, viewing) {
  * Count a look at the pictures, once there is room to show them.
  * @param {Screen} screen
  * @param {Stage} stage
- * @param {Looks} looks
+ * @param {ExposureLog} looks
  */
 async function beginLook({ control }, stage, looks) {
   await stage.makeRoom();
@@ -75,7 +75,7 @@ async function beginLook({ control }, stage, looks) {
 /**
  * @param {Screen} screen
  * @param {Stage} stage
- * @param {Looks} looks
+ * @param {ExposureLog} looks
  * @returns {Promise<Viewing | undefined>} Nothing if it was cut short.
  */
 async function showOnce(screen, stage, looks) {
@@ -109,7 +109,7 @@ async function showOnce(screen, stage, looks) {
  * Run a display that stays, with its controls, until the answer.
  * @param {Screen} screen
  * @param {HTMLImageElement[]} images
- * @param {Looks} looks
+ * @param {ExposureLog} looks
  * @returns {Promise<Outcome>}
  */
 export async function untimedTrial(screen, images, looks) {

@@ -9,10 +9,10 @@ from facematch.builder.derived.matching_set import build_matching_set
 from facematch.builder.derived.memory_set import build_memory_set
 from facematch.builder.photos import Photo
 from facematch.builder.retouching import face_only
+from facematch.catalogue import all_tests
 from facematch.demo import orl, sets
 from facematch.errors import UserError
 from facematch.materials.reading import read_materials
-from facematch.tasks.catalogue import TESTS
 
 PHOTOS = sets.orl_photos()
 SOURCE = orl.Photos()
@@ -106,6 +106,6 @@ class TestEitherBuilder:
 )
 def test_the_demo_sets_suit_their_tests_and_say_what_they_are(load, tests, credit):
     loaded = load()
-    assert [TESTS[test].problems(loaded.materials, {}) for test in tests] == [[]] * len(tests)
+    assert [all_tests()[test].problems(loaded.materials, {}) for test in tests] == [[]] * len(tests)
     assert (loaded.materials.status, loaded.notes) == ("demo", [])
     assert credit in loaded.materials.credit

@@ -6,10 +6,11 @@ import typing
 import click
 from pydantic import BaseModel
 
+from facematch.catalogue import all_tests
 from facematch.cli import main
-from facematch.output import common_columns, events, participants, trials
+from facematch.output import events, trials
+from facematch.studies.columns import COLUMNS, PROVENANCE, WHO
 from facematch.studies.study_file import StudyFile
-from facematch.tasks.catalogue import TESTS
 from tests.docs.manual import REFERENCE
 from tests.support.running import bound
 
@@ -71,7 +72,7 @@ def settings_tables(model, heading, path="", defaults=None):
 def settings():
     tests = [
         settings_tables(test.task.settings_model, f"### `{name}`", "tests.settings.", test.published)
-        for name, test in TESTS.items()
+        for name, test in all_tests().items()
         if test.task.settings_model.model_fields
     ]
     return settings_tables(StudyFile, "## The study file") + "\n## Each test's `settings`\n" + "".join(tests)
@@ -85,15 +86,15 @@ def column_table(heading, columns):
 
 def columns():
     files = {
-        "Every file": [*common_columns.WHO, *common_columns.PROVENANCE],
-        "participants.csv": participants.COLUMNS,
+        "Every file": [*WHO, *PROVENANCE],
+        "participants.csv": COLUMNS,
         "trials.csv": trials.TRIAL_COLUMNS,
         "answers.csv": trials.ANSWER_COLUMNS,
         "events.csv": events.COLUMNS,
     }
     scores = [
         column_table(f"### `{name}`", [c._replace(name=test.column(c.name)) for c in bound(name).columns()])
-        for name, test in TESTS.items()
+        for name, test in all_tests().items()
         if name != "questions"
     ]
     fixed = "".join(column_table(f"## {name}", listed) for name, listed in files.items())

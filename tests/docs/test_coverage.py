@@ -8,11 +8,11 @@ import pytest
 from click.testing import CliRunner
 
 from facematch.builder.scoring.scorers import Description
+from facematch.catalogue import all_tests
 from facematch.cli import main
 from facematch.studies.design.presets import preset_names
 from facematch.studies.recruiters import RECRUITERS
 from facematch.studies.study_file import StudyFile
-from facematch.tasks.catalogue import TESTS
 from tests.docs import reference
 from tests.docs.manual import REFERENCE, ROOT, code_words, read, shipped_text
 
@@ -43,7 +43,7 @@ def test_every_command_and_option_has_help_for_the_reference_to_show():
 
 
 def test_every_key_that_a_study_file_accepts_is_in_the_reference():
-    models = [StudyFile, *(test.task.settings_model for test in TESTS.values())]
+    models = [StudyFile, *(test.task.settings_model for test in all_tests().values())]
     assert set().union(*map(keys_of, models)) - code_words(read("reference/settings.md")) == set()
 
 
@@ -76,7 +76,7 @@ def test_every_column_of_a_real_export_is_documented(tmp_path):
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("tests.md", TESTS),
+        ("tests.md", all_tests()),
         ("study-file.md", preset_names()),
         ("study-file.md", RECRUITERS),
         ("exports.md", [name.lower() for recruiter in RECRUITERS.values() for name in recruiter.params]),

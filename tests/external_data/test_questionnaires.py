@@ -4,7 +4,7 @@ from statistics import correlation, mean, stdev
 
 import pytest
 
-from facematch.tasks.forms.scales import PI20
+from facematch.plugins.questionnaires.scales import PI20
 
 REAL = Path(__file__).parents[3] / "shared/samples"
 ANSWERS = [1, 2, 3, 4, 5] * 4  # 60 as given; items 8, 9, 13, 17 and 19 hold 3, 4, 3, 2 and 4, so 58 scored

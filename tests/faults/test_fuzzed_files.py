@@ -6,17 +6,15 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from facematch.catalogue import find_test, template_text
 from facematch.errors import UserError
 from facematch.external_data.attached import read_scores
 from facematch.external_data.excluding import exclude_file
-from facematch.external_data.request import Request
-from facematch.external_data.scoring import score_file
+from facematch.external_data.request import Request, score_file
 from facematch.materials.reading import read_materials
-from facematch.materials.templates import template_text
-from facematch.rules.exclusions import Rules
+from facematch.rules.settings import Rules
 from facematch.studies.design.versions import save_study
 from facematch.studies.review.submissions import read_submissions
-from facematch.tasks.catalogue import find_test
 from tests.support.fuzzing import damaged_bytes, damaged_fields, rounds
 from tests.support.lab import picture
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from facematch.plugins.matching.requirements import bin_problems
 from facematch.tasks.items import DIFFERENT, SAME, Item
-from facematch.tasks.matching.bins import bin_problems
 
 FORM = [Item(f"p{n}", key=(SAME, DIFFERENT)[n % 2], bin=n // 10 + 1) for n in range(200)]
 

@@ -2,10 +2,10 @@ import csv
 
 import pytest
 
+from facematch.catalogue import all_tests
 from facematch.errors import ProblemsError
 from facematch.materials.reading import read_materials
 from facematch.paths import SHIPPED
-from facematch.tasks.catalogue import TESTS
 
 
 @pytest.fixture
@@ -38,8 +38,8 @@ def test_a_trial_or_a_review_may_be_one_picture(rows, read):
         row.update({f"image{n}": "" for n in range(2, 7)})
     materials = read().materials
     assert {len(item.images) for item in materials.items} == {1}
-    assert TESTS["cfmt"].problems(materials, {}) == []
-    assert TESTS["cfmt-plus"].problems(materials, {}) == ["stage hard has 0 test trials; it needs 30"]
+    assert all_tests()["cfmt"].problems(materials, {}) == []
+    assert all_tests()["cfmt-plus"].problems(materials, {}) == ["stage hard has 0 test trials; it needs 30"]
 
 
 def test_no_trial_of_the_practice_stage_is_scored(rows, read):

@@ -4,7 +4,7 @@ import pytest
 
 from facematch.demo import orl
 from facematch.errors import UserError
-from facematch.tasks.matching.bins import bin_problems
+from facematch.plugins.matching.requirements import bin_problems
 
 
 def test_the_demo_is_a_credited_rank_built_form():

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from facematch.catalogue import all_tests
 from facematch.errors import ProblemsError
 from facematch.materials.reading import read_materials
-from facematch.tasks.catalogue import TESTS
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def folder(tmp_path, draw):
 
 def test_the_folder_gives_the_answer_and_a_zip_reads_the_same(folder):
     materials = read_materials(folder).materials
-    assert TESTS["gfmt"].problems(materials, {}) == []
+    assert all_tests()["gfmt"].problems(materials, {}) == []
     assert {(item.name.rstrip("0123456789"), item.key) for item in materials.items} == {
         ("same/S", "same"),
         ("different/d", "different"),

@@ -9,9 +9,9 @@ import xlsxwriter
 from PIL import Image
 
 from facematch.errors import ProblemsError
-from facematch.materials.formats.gorilla_sheet import item_name
 from facematch.materials.reading import read_materials
 from facematch.paths import SHIPPED
+from facematch.plugins.matching.formats.gorilla_sheet import item_name
 
 MANIFEST = Path(__file__).parents[1] / "data/orl-manifest.csv"
 GORILLA = Path(__file__).parents[1] / "data/gorilla-ofmt-spreadsheet.csv"

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from facematch.demo.sets import demo_aq50, demo_pi20
 from facematch.errors import ProblemsError
-from facematch.materials.reading import read_materials
-from facematch.materials.wording import read_wording
-from facematch.tasks.forms.scales import AQ50, PI20
+from facematch.materials.reading import read_materials, read_pasted
+from facematch.plugins.questionnaires.scales import AQ50
 
 TWENTY = [item.text for item in demo_pi20().materials.items]
 FIFTY = [item.text for item in demo_aq50().materials.items]
@@ -42,23 +41,23 @@ def test_a_list_reads_the_same_however_it_is_laid_out(form):
     for statements in (TWENTY, FIFTY):
         for title in ("", "My study\n", "20-Item Index\nPlease read each statement.\n\n"):
             for between, width in (("\n", 1000), ("\r\n\r\n", 1000), ("\n", 45), ("\n\n", 60)):
-                assert texts(read_wording(title + listed(statements, form, between, width))) == statements
+                assert texts(read_pasted(title + listed(statements, form, between, width))) == statements
 
 
 @pytest.mark.parametrize("form", ["{n}. {s}", "{s}"])
 def test_statements_need_no_full_stop_and_may_end_like_an_answer(form):
     statements = [s.rstrip(".") for s in TWENTY[:-2]] + ["My friends would agree", "I can count to 5"]
-    assert texts(read_wording("PI-20\n" + listed(statements, form))) == statements
+    assert texts(read_pasted("PI-20\n" + listed(statements, form))) == statements
 
 
 def test_a_wrapped_line_that_begins_with_a_number_starts_no_item():
     text = listed(TWENTY).replace("I am grateful", "Among\n10 people I am grateful")
-    assert texts(read_wording(text))[2].startswith("Among 10 people")
+    assert texts(read_pasted(text))[2].startswith("Among 10 people")
 
 
 def test_a_table_is_put_in_item_order():
     rows = [f"Q{n}\t{s}" for n, s in enumerate(TWENTY, 1)]
-    assert texts(read_wording("\n".join(["Item\tText", *reversed(rows)]))) == TWENTY
+    assert texts(read_pasted("\n".join(["Item\tText", *reversed(rows)]))) == TWENTY
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -102,14 +101,14 @@ def test_wording_in_a_legacy_encoding_is_refused_and_not_guessed_at(tmp_path):
 )
 def test_wording_that_the_key_would_score_wrongly_is_refused(text, scale, cause):
     with pytest.raises(ProblemsError, match=cause):
-        read_wording(text, scale=scale)
+        read_pasted(text, test=scale.name if scale else "")
 
 
 def test_marks_on_reversed_items_are_hidden_and_must_agree_with_the_key():
-    marked = [s + "*" * (n in PI20.scores_on_disagree) for n, s in enumerate(TWENTY, 1)]
-    assert texts(read_wording(listed(marked))) == TWENTY
+    marked = [s + "*" * (n in {8, 9, 13, 17, 19}) for n, s in enumerate(TWENTY, 1)]
+    assert texts(read_pasted(listed(marked))) == TWENTY
     with pytest.raises(ProblemsError, match="pi20 reverses 8, 9, 13, 17, 19"):
-        read_wording(listed(marked[::-1]))
+        read_pasted(listed(marked[::-1]))
 
 
 @settings(derandomize=True, deadline=None)
@@ -121,7 +120,7 @@ def test_marks_on_reversed_items_are_hidden_and_must_agree_with_the_key():
 def test_stray_text_gives_a_whole_scale_or_a_refusal(stray, at, form):
     text = listed(TWENTY, form)
     with suppress(ProblemsError):
-        found = texts(read_wording(text[:at] + stray + text[at:]))
+        found = texts(read_pasted(text[:at] + stray + text[at:]))
         assert len(set(found) - {""}) == 20
 
 
@@ -152,7 +151,7 @@ FOOTERS = [
 @pytest.mark.parametrize("footer", [*FOOTERS, "\nPlease hand this in."])
 def test_what_follows_a_list_is_left_out_with_a_note(form, footer):
     for statements in (TWENTY, [s.rstrip(".") for s in TWENTY]):
-        loaded = read_wording(f"{listed(statements, form)}\n{footer}")
+        loaded = read_pasted(f"{listed(statements, form)}\n{footer}")
         assert texts(loaded) == statements
         assert footer.split()[-1] in loaded.notes[0]
 
@@ -160,7 +159,7 @@ def test_what_follows_a_list_is_left_out_with_a_note(form, footer):
 @pytest.mark.parametrize("footer", ["Journal of Examples", "Hand this in when you have finished."])
 def test_any_line_under_a_numbered_list_is_left_out_with_a_note(footer):
     for statements in (TWENTY, [s.rstrip(".") for s in TWENTY]):
-        loaded = read_wording(f"{listed(statements)}\n{footer}")
+        loaded = read_pasted(f"{listed(statements)}\n{footer}")
         assert texts(loaded) == statements
         assert loaded.notes == [f"Left out as no statement: {footer!r} (line 21)."]
 
@@ -169,11 +168,11 @@ def test_any_line_under_a_numbered_list_is_left_out_with_a_note(footer):
 def test_a_page_may_end_anywhere_in_a_wrapped_list(form):
     lines = listed(TWENTY, form, width=45).splitlines()
     for at in range(1, len(lines)):
-        assert texts(read_wording("\n".join([*lines[:at], "Page 1 of 2", *lines[at:]]))) == TWENTY
+        assert texts(read_pasted("\n".join([*lines[:at], "Page 1 of 2", *lines[at:]]))) == TWENTY
 
 
 def test_a_second_sentence_on_its_own_line_is_kept_with_a_note():
-    loaded = read_wording(listed(TWENTY).replace("\n4. ", "\nThis happens often.\n4. "))
+    loaded = read_pasted(listed(TWENTY).replace("\n4. ", "\nThis happens often.\n4. "))
     assert texts(loaded)[2] == f"{TWENTY[2]} This happens often."
     assert loaded.notes == ["Read as more of the statement above: 'This happens often.' (line 4)."]
 
@@ -186,7 +185,7 @@ def test_a_table_without_a_header_gives_clean_statements(tmp_path, separator):
     assert "marks on reverse-scored items were removed" in given.notes[0]
 
     statements[1] = 'I say "tents"; often'
-    rows = [(f"{n}{'*' * (n in PI20.scores_on_disagree)}", s) for n, s in enumerate(statements, 1)]
+    rows = [(f"{n}{'*' * (n in {8, 9, 13, 17, 19})}", s) for n, s in enumerate(statements, 1)]
     with (tmp_path / "w.txt").open("w", newline="") as out:
         csv.writer(out, delimiter=separator or ",").writerows(row if separator else row[1:] for row in rows)
     assert texts(read_materials(tmp_path / "w.txt")) == statements
@@ -197,9 +196,9 @@ def test_a_reversed_mark_may_come_before_its_statement(form):
     def marked(reverse):
         return "\n".join(form.format(n=n, s=s, mark="*" * (n in reverse)) for n, s in enumerate(TWENTY, 1))
 
-    assert texts(read_wording(marked(PI20.scores_on_disagree))) == TWENTY
+    assert texts(read_pasted(marked({8, 9, 13, 17, 19}))) == TWENTY
     with pytest.raises(ProblemsError, match="items 1, 2 are marked as reversed"):
-        read_wording(marked({1, 2}))
+        read_pasted(marked({1, 2}))
 
 
 @pytest.mark.parametrize(
@@ -207,4 +206,4 @@ def test_a_reversed_mark_may_come_before_its_statement(form):
 )
 def test_remains_of_another_layout_never_reach_participants(form):
     with pytest.raises(ProblemsError, match=r"beside their wording|cells under 2"):
-        read_wording(listed(TWENTY, form))
+        read_pasted(listed(TWENTY, form))

@@ -13,6 +13,7 @@ from zipfile import ZipFile
 import pytest
 from python_calamine import CalamineWorkbook
 
+from facematch.catalogue import all_tests
 from facematch.demo.studies import install_demo
 from facematch.output import workbook
 from facematch.output.downloads import ANALYSIS_FILES, FILE_NAMES, logged_export
@@ -22,7 +23,6 @@ from facematch.store import schema
 from facematch.studies.access.audit import read_log
 from facematch.studies.loading import get_study
 from facematch.studies.review.overrides import override, set_withdrawn
-from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Column
 from tests.support.console import Experimenter
 from tests.support.designs import entry
@@ -167,9 +167,9 @@ def runs_of(trials):
     return list(runs.values())
 
 
-FACE_TESTS = [name for name, test in TESTS.items() if test.task.format not in ("", "wording")]
+FACE_TESTS = [name for name, test in all_tests().items() if test.task.format not in ("", "wording")]
 FIXED_ORDER = {"cfmt", "cfmt-plus", "cfmt-aus", "mfft", "proficiency", "unsw", "recognition"}
-UNSHUFFLED = [name for name in FACE_TESTS if getattr(TESTS[name].settings({}), "shuffle", False)]
+UNSHUFFLED = [name for name in FACE_TESTS if getattr(all_tests()[name].settings({}), "shuffle", False)]
 
 
 @pytest.mark.parametrize(

@@ -8,17 +8,17 @@ import numpy as np
 import pytest
 from sqlalchemy import update
 
+from facematch.catalogue import all_tests
 from facematch.demo.studies import install_demo, simulate_demo
 from facematch.output.report.contents import study_report
 from facematch.output.report.document import Document, Missing, Section, Table
 from facematch.output.report.figures import drawing
 from facematch.output.report.page import render
 from facematch.output.report.table_csv import table_csv
+from facematch.plugins.matching.pair_trial import PairTask
 from facematch.stats.estimates import Estimate
 from facematch.store.schema import responses
 from facematch.studies.participation.simulation import simulate
-from facematch.tasks.catalogue import TESTS
-from facematch.tasks.matching.pair_trial import PairTask
 from tests.support.console import Experimenter, member_link
 from tests.support.designs import entry, open_preset
 from tests.support.http import Bot, prolific_link
@@ -178,14 +178,16 @@ def test_the_demo_is_simulated_once_and_offers_its_report(any_lab, any_client):
     assert "Open simulated report" in page
 
 
-@pytest.mark.parametrize("test", [test.name for test in TESTS.values() if test.primary_score])
+@pytest.mark.parametrize("test", [test.name for test in all_tests().values() if test.primary_score])
 def test_every_test_in_the_catalogue_can_be_reported(any_lab, test):
     study = any_lab.open_study([entry(any_lab, test)], rules={"off": ["attention", "pi20", "aq50"]})
     found = blocks(any_lab, simulated(any_lab, study, 5))
     name, _, count, *_ = table(found, "Internal consistency").rows[0]
     assert name.startswith(test)
     described = (
-        f"The {test} drew on" if issubclass(TESTS[test].task, PairTask) else f"The {test} had {count} scored"
+        f"The {test} drew on"
+        if issubclass(all_tests()[test].task, PairTask)
+        else f"The {test} had {count} scored"
     )
     assert any(described in block for block in found if isinstance(block, str))
     for items in (b for b in found if isinstance(b, Table) and b.title.startswith("Items of")):

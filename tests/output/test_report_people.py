@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from facematch.catalogue import ConfiguredTest, all_tests
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Document, Table
 from facematch.output.report.page import render
 from facematch.output.report.sections import (
-    classifications,
     correlations,
     demographics,
     descriptives,
@@ -17,38 +17,40 @@ from facematch.output.report.sections import (
     individuals,
     retest,
 )
-from facematch.rules.exclusions import Verdict
-from facematch.studies.library import ConfiguredTest
+from facematch.plugins.matching.report import regression
+from facematch.plugins.memory import report as classifications
+from facematch.rules.exclusions import InclusionStatus, SittingRow
 from facematch.studies.loading import get_study
-from facematch.studies.review.results import Result, Results
+from facematch.studies.study import Study, Version
 from facematch.studies.study_file import StudyFile
-from facematch.tasks.catalogue import TESTS
 from tests.console.test_design_pages import form_of
 from tests.support.console import Experimenter
 from tests.support.running import sample_materials
 
-SECTIONS = demographics, descriptives, correlations, retest, groups, individuals, classifications
-INCLUDED, EXCLUDED = Verdict("included", ()), Verdict("excluded", ("attention",))
+SECTIONS = demographics, descriptives, correlations, retest, groups, regression, individuals, classifications
+INCLUDED, EXCLUDED = InclusionStatus("included"), InclusionStatus("excluded", ("attention",))
 
 
 def person(code, group="control", wave=1, verdict=INCLUDED, **scores):
-    sitting = SimpleNamespace(id=(code, wave), code=str(code), group_name=group, wave=wave)
-    return Result(sitting, scores=scores, verdict=verdict)
+    return SittingRow(str(code), scores, wave, group, inclusion=verdict, sitting_id=(code, wave))
 
 
 def study(rows, tests, attached=(), status="official", settings=None, **file):
     setups = [
         ConfiguredTest(
             t,
-            TESTS[t],
+            all_tests()[t],
             "",
-            TESTS[t].bind(replace(sample_materials(t).materials, status=status), settings or {}),
+            all_tests()[t].bind(replace(sample_materials(t).materials, status=status), settings or {}),
         )
         for t in tests
     ]
     file = StudyFile(name="s", title="S", consent="?", tests=[{"test": t} for t in tests], **file)
-    made = SimpleNamespace(file=file, version=SimpleNamespace(waves=[setups] * len(file.wave_numbers)))
-    return ReportData(None, Results(made, "simulated", setups, list(attached), [], rows))
+    made = Study(1, "s", False, 0, "", 0, Version(1, "", file, [setups] * len(file.wave_numbers)))
+    results = SimpleNamespace(
+        connection=None, study=made, setups=setups, attached=list(attached), read=lambda: rows
+    )
+    return ReportData(results)
 
 
 def table(section, title):

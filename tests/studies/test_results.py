@@ -1,8 +1,8 @@
 import time
 
-from facematch.studies.review import results
+from facematch.studies.review import statuses
 from facematch.studies.review.overrides import override
-from facematch.studies.review.standings import load_standings
+from facematch.studies.review.statuses import load_statuses
 from tests.support.designs import entry
 
 
@@ -16,14 +16,13 @@ def test_people_read_a_few_at_a_time_are_judged_as_they_are_all_at_once(lab, mon
     (tmp_path / "scores.csv").write_text(f"participant,pi20_total\n{last},80\n")
     lab.run("attach", study.name, tmp_path / "scores.csv", "--source", "simulated")
 
-    monkeypatch.setattr(results, "PEOPLE_AT_ONCE", 3)  # too few to set a cut-off by themselves
+    monkeypatch.setattr(statuses, "SITTINGS_AT_ONCE", 3)  # too few to set a cut-off by themselves
     with lab.database.read() as connection:
-        whole = load_standings(connection, study, "simulated", time.time())
-        batched = results.load_results(lab.database, connection, study, "simulated", time.time())
+        whole = load_statuses(connection, study, "simulated", time.time())
+        batched = statuses.Results(lab.database, connection, study, "simulated", time.time())
 
-    assert [(r.sitting.id, r.verdict) for r in batched.rows] == [
-        (r.sitting_id, r.verdict) for r in whole.rows
-    ]
+        rows = list(batched.read())
+    assert [(r.sitting.id, r.inclusion) for r in rows] == [(r.sitting_id, r.inclusion) for r in whole.rows]
     assert (batched.notes, batched.attached) == (whole.notes, ["pi20_total"])
-    reasons = {(row.wave, reason) for row in whole.rows for reason in row.verdict.reasons}
+    reasons = {(row.wave, reason) for row in whole.rows for reason in row.inclusion.reasons}
     assert reasons >= {(1, "cfmt"), (2, "cfmt"), (2, "aq50"), (1, "pi20"), (2, "manual")}

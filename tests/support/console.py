@@ -3,11 +3,11 @@
 import html
 import re
 
+from facematch.catalogue import all_tests
 from facematch.studies.access.accounts import add_user, list_users, one_time_link
 from facematch.studies.access.membership import add_member
 from facematch.studies.design.draft import draft_of
 from facematch.studies.design.form_fields import fields_of
-from facematch.tasks.catalogue import TESTS
 
 
 def member_link(lab, user="ada", studies=(), materials=()):
@@ -38,7 +38,7 @@ class Experimenter:
 
 def form_of(file):
     """What the Design form sends for a study's file when nothing is touched."""
-    fields = fields_of(draft_of(file), {test: [] for test in TESTS}, None).walk()
+    fields = fields_of(draft_of(file), {test: [] for test in all_tests()}, None).walk()
     return {
         f.path: [row.key for row in f.children] if f.kind == "rows" else f.values for f in fields if f.path
     }

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cache
 
 from facematch.builder.built import Built
+from facematch.catalogue import all_tests, template_files, template_text
 from facematch.materials.manifest import Loaded
-from facematch.materials.templates import template_names, template_text
-from facematch.tasks.catalogue import TESTS
+from facematch.plugins.matching.requirements import PairCounts
+from facematch.plugins.one_to_many.lineup import Galleries
 from facematch.tasks.items import DIFFERENT, SAME, Item, Materials
-from facematch.tasks.needs import Galleries, PairCounts
 from tests.support.lab import pairs, picture
 
 # These have a template too, but their tests need items whose numbers tell the answers.
@@ -79,8 +79,8 @@ def counted_pairs(same, different):
 
 def sample_materials(test_name):
     """The test's own template if it has one, else a set made up to suit its entry in the catalogue."""
-    test = TESTS[test_name]
-    if test_name in template_names() and test_name not in NUMBERED:
+    test = all_tests()[test_name]
+    if test_name in template_files() and test_name not in NUMBERED and not test_name.startswith("ofmt"):
         return from_template(test_name)
     match test.check_materials, test.task.format:
         case PairCounts(same, different), _:
@@ -94,7 +94,7 @@ def sample_materials(test_name):
         case _, "memory":
             return memory()
         case _, "wording":
-            return wording(test.task.scale.length)
+            return wording(test.task.key.length)
         case _, "":
             return Loaded(Materials("", ()), {})
     return from_template(test_name)
@@ -103,7 +103,7 @@ def sample_materials(test_name):
 def bound(test_name, loaded=None, **settings):
     if test_name == "questions":
         settings.setdefault("questions", OWN_QUESTIONS)
-    return TESTS[test_name].bind((loaded or sample_materials(test_name)).materials, settings)
+    return all_tests()[test_name].bind((loaded or sample_materials(test_name)).materials, settings)
 
 
 def run(task, respond, seed="seed"):

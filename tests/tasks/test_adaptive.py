@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from facematch.catalogue import all_tests
 from facematch.materials.manifest import Loaded
-from facematch.stats.item_response import estimate, posterior
-from facematch.tasks.catalogue import TESTS
+from facematch.plugins.matching.ability import ability_scores, curve
+from facematch.plugins.matching.calibration import best_fixed, calibrated
+from facematch.plugins.matching.item_response import estimate, posterior
 from facematch.tasks.contract import Response
-from facematch.tasks.matching.ability import ability_scores, curve
-from facematch.tasks.matching.calibrating import best_fixed, calibrated
 from facematch.tasks.observer import Observer
 from tests.support.lab import pairs, right_answer, wrong_answer
 from tests.support.running import bound, run
@@ -81,7 +81,7 @@ def test_it_stops_once_precise_enough():
 
 def test_too_few_pairs_are_refused():
     few = replace(FORM, items=FORM.items[:20])
-    assert "16 same and 16 different" in TESTS["ofmt-adaptive"].problems(few, {})[0]
+    assert "16 same and 16 different" in all_tests()["ofmt-adaptive"].problems(few, {})[0]
 
 
 def test_calibration_finds_slopes_bias_and_pairs_below_chance():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from facematch.tasks.catalogue import TESTS
+from facematch.catalogue import all_tests
 from facematch.tasks.contract import Response
 from facematch.tasks.observer import draw_observer, on_another_day
 from tests.support.lab import pairs
@@ -24,7 +24,7 @@ def test_the_cfmt_runs_in_order_with_the_published_timings():
 def test_the_cfmt_plus_reports_its_72_trial_subtotal_as_the_cfmt_total():
     task = bound("cfmt-plus")
     _, responses = run(task, lambda item: Response(item, "0" if item.block == "noise" else item.key or ""))
-    scores = {TESTS["cfmt-plus"].column(name): value for name, value in task.score(responses).items()}
+    scores = {all_tests()["cfmt-plus"].column(name): value for name, value in task.score(responses).items()}
     assert (scores["cfmt_plus_total"], scores["cfmt_total"], scores["cfmt_plus_hard_correct"]) == (78, 48, 30)
 
 
@@ -35,7 +35,7 @@ def test_the_gfmt_is_forty_untimed_pairs_with_no_slider():
 
     assert (len(trials), screen.display.duration_ms, screen.control.slider) == (40, 0, None)
     assert task.score(responses)["correct"] == 20
-    assert TESTS["gfmt"].problems(pairs(38).materials, {}) == [
+    assert all_tests()["gfmt"].problems(pairs(38).materials, {}) == [
         "it needs 20 same and 20 different pairs, not 19 and 19"
     ]
 
@@ -91,7 +91,7 @@ def test_simulated_tests_correlate_and_repeat_as_in_the_paper():
 
     def take(observer):
         runs = [run(task, lambda item, task=task: task.simulate(item, observer, rng))[1] for task in tasks]
-        return [t.score(r)[TESTS[n].primary_score] for n, t, r in zip(names, tasks, runs, strict=True)]
+        return [t.score(r)[all_tests()[n].primary_score] for n, t, r in zip(names, tasks, runs, strict=True)]
 
     def attentive(group, count):
         return [o for o in (draw_observer(rng, group) for _ in range(count)) if o.lapse < 0.1]

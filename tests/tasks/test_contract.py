@@ -1,83 +1,74 @@
-"""What every test in the catalogue must do."""
+"""What every test in the catalogue must do, and that the contract test notices when one does not."""
 
-import json
 import re
-from random import Random
+from dataclasses import replace
+from random import random
 
 import pytest
 
-from facematch.studies.text import default_text, frozen_keys
-from facematch.tasks.catalogue import TESTS
-from facematch.tasks.observer import Observer
-from facematch.tasks.screens import Question
-from tests.support.running import bound, run
-
-TYPES = {"integer": int, "number": (int, float), "text": str, "boolean": bool}
-
-
-@pytest.fixture(params=TESTS)
-def test(request):
-    return TESTS[request.param]
+from facematch.catalogue import all_tests
+from facematch.paths import SHIPPED
+from facematch.plugin import Trial
+from facematch.plugin.testing import contract_problems
+from facematch.plugins.matching.pairs import Pairs
+from tests.support.lab import pairs
+from tests.support.running import bound
 
 
-def simulated(task, seed="seed", observer=None):
-    rng = Random(1)
-    return run(task, lambda item: task.simulate(item, observer or Observer(), rng), seed)
+@pytest.mark.parametrize("name", all_tests())
+def test_it_keeps_the_contract(name):
+    task = bound(name)
+    assert contract_problems(all_tests()[name], task.materials, task.settings.model_dump()) == []
 
 
-def test_its_sample_materials_suit_it(test):
-    assert test.problems((task := bound(test.name)).materials, task.settings.model_dump()) == []
+def with_control(**changes):
+    def screen(self, item):
+        usual = Pairs.screen(self, item)
+        return replace(usual, control=replace(usual.control, **changes))
+
+    return {"screen": screen}
 
 
-def test_a_run_ends_within_the_stated_length_and_every_simulated_answer_is_valid(test):
-    task = bound(test.name)
-    _, responses = simulated(task)
-    assert 0 < len(responses) <= task.most_trials()
-    assert {task.screen(r.item).problem(r.response, r.rating) for r in responses} == {None}
+BREACHES = {
+    "longer than most_trials": {"next_trials": lambda self, seed, responses: [Trial("0")]},
+    "not in items": {"next_trials": lambda self, seed, responses: [Trial("nothing")]},
+    "has no trials": {"next_trials": lambda self, seed, responses: []},
+    "same seed gives other": {
+        "next_trials": lambda self, _, given: Pairs.next_trials(self, str(random()), given)
+    },
+    "not its columns": {"score": lambda self, responses: {"correct": 1}},
+    "d_prime is nan": {"score": lambda self, given: Pairs.score(self, given) | {"d_prime": float("nan")}},
+    "which is no integer": {"score": lambda self, given: Pairs.score(self, given) | {"correct": 1.5}},
+    "outside primary_range": {"primary_range": lambda self: (100, 200)},
+    "not one of its numeric": {"primary_score": "nothing"},
+    "response is refused": {
+        "simulate": lambda self, *given: Pairs.simulate(self, *given)._replace(response="x")
+    },
+    "has no data": {"simulate": lambda self, *given: Pairs.simulate(self, *given)._replace(data=[1])},
+    "cannot be stored": {"simulate": lambda self, *given: Pairs.simulate(self, *given)._replace(data={1, 2})},
+    "no string called unheard": {"instructions": lambda self: ["unheard"]},
+    "belongs in text/trials.toml": with_control(prompt="pairs_untimed"),
+    "does not export the control 'draw'": with_control(type="custom", name="draw"),
+}
 
 
-def test_the_same_seed_gives_the_same_trials(test):
-    assert simulated(bound(test.name))[0] == simulated(bound(test.name))[0]
+@pytest.mark.parametrize("complaint", BREACHES)
+def test_a_breach_is_named(complaint):
+    broken = replace(all_tests()["pairs"], task=type("Broken", (Pairs,), BREACHES[complaint]))
+    assert complaint in " ".join(contract_problems(broken, pairs(20).materials))
 
 
-def test_scores_match_the_declared_columns(test):
-    task = bound(test.name)
-    scores = task.score(simulated(task)[1])
-    assert list(scores) == [column.name for column in task.columns()]
-    assert not test.primary_score or test.primary_score in scores
-    assert json.loads(json.dumps(scores, allow_nan=False)) == scores
-    for column in task.columns():
-        assert column.description
-        assert scores[column.name] is None or isinstance(scores[column.name], TYPES[column.type])
-
-
-def text_keys(screen):
-    if isinstance(screen, Question):
-        return re.findall(r"\{(\w+)\}", " ".join([screen.text, *(label for _, label in screen.options)]))
-    control = screen.control
-    keys = [screen.display.caption, control.prompt]
-    for place, option in enumerate(control.options, 1):
-        if control.type == "scale":
-            keys.append(f"scale_{len(control.options)}_{place}")
-        elif option and not (control.type == "pick" and option.isdecimal()):
-            keys.append(f"answer_{option}{control.subject}")
-            if control.type != "sort":
-                keys.append(f"key_{option}")
-    return filter(None, keys)
-
-
-def test_every_string_it_shows_can_be_translated(test):
-    task = bound(test.name)
-    trials, responses = simulated(task)
-    pauses = {key for trial in trials if trial.pause for key in (trial.pause, f"{trial.pause}_title")}
-    on_screens = {key for r in responses for key in text_keys(task.screen(r.item))}
-    assert {*task.instructions(), *pauses, *on_screens} - set(default_text()) == set()
-
-
-def test_every_string_on_its_screens_freezes(test):
-    task = bound(test.name)
-    assert {key for r in simulated(task)[1] for key in text_keys(task.screen(r.item))} <= set(frozen_keys())
-
-
-def test_every_setting_is_described(test):
-    assert all(field.description for field in test.task.settings_model.model_fields.values())
+def test_the_core_names_no_instrument_outside_the_rules_and_the_presets():
+    package = SHIPPED / "app" / "facematch"
+    above_the_core = ("plugins/", "builder/", "demo/", "cli/")
+    rules_and_presets = ("rules/", "external_data/excluding.py", "studies/design/presets.py")
+    instrument = re.compile(r"(?i)ofmt|cfmt|gfmt|pi-?20|aq-?50|efct|unsw|mfft|candidate-list|\bpict\b")
+    files = [*package.rglob("*.py"), *(SHIPPED / "static").rglob("*.js")]
+    core = [
+        f
+        for f in files
+        if not f.is_relative_to(package)
+        or not f.relative_to(package).as_posix().startswith(above_the_core + rules_and_presets)
+    ]
+    assert len(core) > 100
+    assert [file.name for file in core if instrument.search(file.read_text("utf-8"))] == []

@@ -3,9 +3,9 @@ from random import Random
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from facematch.catalogue import all_tests
 from facematch.studies.design.presets import new_study_file
 from facematch.studies.study_file import parse_study
-from facematch.tasks.catalogue import TESTS
 from facematch.tasks.contract import Response
 from facematch.tasks.observer import Observer
 from tests.support.lab import pairs
@@ -54,7 +54,7 @@ def test_the_unsw_face_test_is_out_of_120():
 
 @pytest.mark.parametrize("name", ["models", "primates", "fingerprints", "efct", "pict", "proficiency"])
 def test_a_set_of_the_wrong_size_is_refused(name):
-    assert "it needs" in TESTS[name].problems(pairs(10).materials, {})[0]
+    assert "it needs" in all_tests()[name].problems(pairs(10).materials, {})[0]
 
 
 def test_a_proficiency_test_may_lie_idle_for_60_days_unless_the_study_says_otherwise():

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from facematch.tasks.forms.scales import AQ50, PI20
+from facematch.plugins.questionnaires.scales import AQ50, PI20
 
 AQ_AGREE = {2, 4, 5, 6, 7, 9, 12, 13, 16, 18, 19, 20, 21, 22, 23, 26, 33, 35, 39, 41, 42, 43, 45, 46}
 aq_answers = st.lists(st.integers(1, 4), min_size=50, max_size=50)
@@ -30,7 +30,7 @@ def test_aq_item_1_scores_on_disagreeing(answers):
 def test_a_blank_item_blanks_the_total_and_its_own_subscale(answers, blank):
     answers[blank - 1] = None
     blanked = [name for name, value in AQ50.score(answers).items() if value is None]
-    assert blanked == ["total", *(name for name, items in AQ50.subscales.items() if blank in items)]
+    assert blanked == ["total", *(name for name in AQ50.items[blank - 1].subscales)]
 
 
 @pytest.mark.parametrize("answers", [[0] * 20, [6] * 20, [-1] * 20, [1] * 19, [1] * 21])

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from facematch.errors import ProblemsError, UserError
-from facematch.materials.wording import read_wording
+from facematch.materials.reading import read_pasted
 from facematch.web.background import ProcessDiedError, read_in_subprocess, run_in_subprocess
 from tests.support.jobs import die_midway, endless_workbook, fill_memory, process_id, refuse
 
@@ -45,7 +45,7 @@ def test_a_workbook_that_is_broken_off_leaves_no_data_behind(sqlite_lab, monkeyp
 def test_a_reader_runs_in_another_process_and_its_problems_come_back_whole():
     assert read_in_subprocess(os.getpid, "a.csv") != os.getpid()
     with pytest.raises(ProblemsError) as refusal:
-        read_in_subprocess(partial(read_wording, "One statement."), "The wording")
+        read_in_subprocess(partial(read_pasted, "One statement."), "The wording")
     assert refusal.value.summary == "The wording has 1 problem:"
     assert ["1 statement was found" in problem for problem in refusal.value.problems] == [True]
 

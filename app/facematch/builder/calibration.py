@@ -4,18 +4,19 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from facematch.catalogue import ConfiguredTest
 from facematch.errors import UserError
 from facematch.materials.manifest import Loaded
-from facematch.rules.exclusions import CONTROL
+from facematch.plugins.matching.adaptive import USUAL_LENGTH
+from facematch.plugins.matching.calibration import best_fixed, calibrated
+from facematch.rules.settings import CONTROL
 from facematch.store.database import Database
 from facematch.store.schema import parts
-from facematch.studies.library import ConfiguredTest, import_materials, materials_hash
+from facematch.studies.library import import_materials, materials_hash
 from facematch.studies.loading import get_study
 from facematch.studies.participation.progress import responses_from
-from facematch.studies.review.standings import load_standings
+from facematch.studies.review.statuses import load_statuses
 from facematch.studies.study import Source, Study, of_sittings
-from facematch.tasks.matching.adaptive import USUAL_LENGTH
-from facematch.tasks.matching.calibrating import best_fixed, calibrated
 
 FEWEST_PEOPLE, ADVISED_PEOPLE = 50, 300
 
@@ -51,8 +52,10 @@ def _long_forms(
     only_controls = CONTROL in study.file.group_names
     wanted = {
         row.sitting_id
-        for row in load_standings(connection, study, source, now).rows
-        if row.wave == 1 and row.verdict.status == "included" and (row.group == CONTROL or not only_controls)
+        for row in load_statuses(connection, study, source, now).rows
+        if row.wave == 1
+        and row.inclusion.status == "included"
+        and (row.group == CONTROL or not only_controls)
     }
     pairs, correct = setup.task.materials.of_kind("test"), []
     scored = of_sittings(parts, study.has(source), "setup_hash", "first_position")

@@ -5,15 +5,16 @@ import click
 from facematch.cli import (
     calibration,
     data,
-    external_data,
     experts,
+    external_data,
+    maintenance,
     materials,
     payment,
     people,
+    plugins,
     reporting,
     serving,
     study,
-    maintenance,
     users,
 )
 from facematch.cli.common import Commands
@@ -38,6 +39,7 @@ for module in (
     experts,
     calibration,
     maintenance,
+    plugins,
 ):
     for command in module.COMMANDS:
         main.add_command(command)

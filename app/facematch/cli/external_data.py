@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facematch.cli.common import EXISTING_FILE, Command, note
-from facematch.errors import UserError
+from facematch.cli.common import EXISTING_FILE, Command, note, open_database
+from facematch.errors import ProblemsError, UserError
 
 if TYPE_CHECKING:
+    from facematch.catalogue import Test
     from facematch.external_data.request import Outcome
+    from facematch.tasks.items import Materials
 
 id_option = click.option(
     "--id", "id_column", metavar="COLUMN", help="The column of ids.  [default: a usual one, else row numbers]"
@@ -20,24 +22,42 @@ id_option = click.option(
 @click.command(cls=Command)
 @click.argument("test")
 @click.argument("file", type=EXISTING_FILE)
+@click.option("--materials", help="A questionnaire's table, or the name under which it was imported.")
 @click.option("--items", help="A questionnaire's items: 'PI{n}', FIRST..LAST, or a list with commas.")
 @id_option
 @click.option(
-    "--answers", help="What the file holds for each answer, in the test's order, such as 0,1,2,3,4."
+    "--answers",
+    help="What the file holds for each answer, in order, such as 0,1,2,3,4; or points, or positions.",
 )
 @click.option("--task", "task_name", help="Which rows to read, by their test or Gorilla's Task Name.")
 @click.option("--binning", type=click.Choice(["paper", "rank"]), help="paper adds similarity_deviation.")
 @click.option(
     "--slider-min", type=click.IntRange(0, 1), help="The lowest rating.  [default: 0 for Gorilla, else 1]"
 )
-def score(test: str, file: Path, answers: str | None, **options: Any) -> None:
+def score(test: str, file: Path, answers: str | None, materials: str | None, **options: Any) -> None:
     """Score TEST from FILE, and print the scores as CSV."""
-    from facematch.external_data.request import Request
-    from facematch.external_data.scoring import score_file
-    from facematch.tasks.catalogue import find_test
+    from facematch.catalogue import find_test
+    from facematch.external_data.request import Request, score_file
 
     labels = next(csv.reader([answers.replace("\n", " ")], skipinitialspace=True)) if answers else []
-    _print(score_file(Request(find_test(test), file, answers=labels, **options)))
+    key = _materials(materials, find_test(test)) if materials else None
+    _print(score_file(Request(find_test(test), file, answers=labels, materials=key, **options)))
+
+
+def _materials(given: str, test: "Test") -> "Materials":
+    """Read a table, or else fetch the imported materials of that name."""
+    from facematch.materials.reading import read_materials
+
+    if not test.task.asks_questions or test.instrument:
+        raise UserError(f"{test.name} is scored from the file alone, so leave out --materials.")
+    if Path(given).exists() or Path(given).suffix:
+        return read_materials(Path(given), test=test.name).materials
+
+    from facematch.studies.library import get_materials
+
+    if problems := test.problems(found := get_materials(open_database(), given), {}):
+        raise ProblemsError(f"{given} does not suit {test.name}:", problems)
+    return found
 
 
 @click.command(cls=Command)
@@ -63,7 +83,7 @@ def exclude(file: Path, id_column: str | None, exempt: list[str], group: list[st
     from pydantic import ValidationError
 
     from facematch.external_data.excluding import exclude_file
-    from facematch.rules.exclusions import Rules
+    from facematch.rules.settings import Rules
 
     if norm := limits["cfmt_norm"]:
         if not 0 < norm[0] <= 72:

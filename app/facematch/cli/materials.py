@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facematch.cli.building import build
-from facematch.cli.common import EXISTING, Commands, note, open_database, print_table
-from facematch.errors import ProblemsError
+from facematch.cli.common import EXISTING, FOLDER, Commands, note, open_database, print_table
 
 if TYPE_CHECKING:
     from facematch.materials.manifest import Loaded
@@ -23,7 +22,7 @@ def materials() -> None:
 
 def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option("--test", help="Also check that they suit this test."),
+        click.option("--test", help="The test that they are for, which they must suit."),
         click.option("--binning", type=click.Choice(["paper", "rank"]), help="How the bins were made."),
         click.option("--official", is_flag=True, help="These are the test's published materials."),
         click.option("--images", type=EXISTING, help="A folder or zip.  [default: the manifest's folder]"),
@@ -34,34 +33,26 @@ def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _read(
-    manifest: Path, images: Path | None, official: bool, binning: "Binning | None", test: str | None
+    manifest: Path,
+    images: Path | None,
+    official: bool,
+    binning: "Binning | None",
+    test: str | None,
+    name: str = "",
 ) -> "Loaded":
     from facematch.materials.reading import read_materials
-    from facematch.materials.wording import SCALES
-    from facematch.tasks.catalogue import find_test
 
-    wanted = find_test(test) if test else None
-    loaded = read_materials(
-        manifest,
-        images,
-        status="official" if official else "custom",
-        binning=binning,
-        scale=SCALES.get(test or ""),
-    )
-    if wanted and (problems := wanted.problems(loaded.materials, {})):
-        raise ProblemsError(f"{manifest.name} does not suit {test}:", problems)
-    return loaded
+    status = "official" if official else "custom"
+    return read_materials(manifest, images, status=status, binning=binning, test=test or "", name=name)
 
 
 def _show(loaded: "Loaded") -> None:
-    """What the user should look over."""
-    from facematch.materials.wording import scale_of
+    """Print what the user should look over."""
+    from facematch.materials.reading import review_of
 
-    if loaded.materials.format == "wording":
-        scale = scale_of(loaded.materials)
-        click.echo(f"Check that each statement fits the direction that {scale.name} scores it in.")
-        rows = [(item.name, scale.direction(int(item.name)), item.text) for item in loaded.materials.items]
-        print_table(("item", "scoring", "statement"), rows)
+    if review := review_of(loaded.materials):
+        click.echo(review.advice)
+        print_table(review.header, review.rows)
     note(f"Note: {line}" for line in loaded.notes)
 
 
@@ -70,14 +61,14 @@ def _contents(found: "Materials") -> str:
 
 
 def _suits(found: "Materials") -> str:
-    from facematch.tasks.catalogue import suited_tests
+    from facematch.catalogue import suited_tests
 
     return ", ".join(suited_tests(found)) or "no test"
 
 
 def _summary(loaded: "Loaded") -> str:
     found = loaded.materials
-    if found.format == "wording":
+    if not loaded.images:
         return f"{len(found.items)} statements. Suits {_suits(found)}."
     return f"{_contents(found)} items; {len(loaded.images)} images. Suits {_suits(found)}."
 
@@ -102,7 +93,7 @@ def import_(name: str | None, **reading: Any) -> None:
     from facematch.studies.library import import_materials, name_after
 
     name = name or name_after(reading["manifest"].resolve())
-    loaded = _read(**reading)
+    loaded = _read(**reading, name=name)
     _show(loaded)
     is_new = import_materials(open_database(), name, loaded)
     click.echo(f"{'Imported' if is_new else 'Already imported'} as {name}: {_summary(loaded)}")
@@ -124,9 +115,20 @@ def list_() -> None:
 @click.argument("name")
 def template(name: str) -> None:
     """Print a manifest to fill in, for the test called NAME."""
-    from facematch.materials.templates import template_text
+    from facematch.catalogue import template_text
 
     click.echo(template_text(name), nl=False)
+
+
+@materials.command("demo-photos")
+@click.argument("folder", type=FOLDER)
+def demo_photos(folder: Path) -> None:
+    """Write the demo's photos to FOLDER, with photos.csv to build from and pairs.csv to import."""
+    from facematch.demo.orl import CREDIT
+    from facematch.demo.sets import write_demo_photos
+
+    write_demo_photos(folder)
+    click.echo(f"Wrote the photos, photos.csv and pairs.csv to {folder}. {CREDIT}")
 
 
 materials.add_command(build)

@@ -80,7 +80,7 @@ def attach(
     It first says what will change and, at a terminal, asks whether to go on.
     """
     from facematch.external_data.attached import read_scores
-    from facematch.output.participants import RESERVED_NAMES
+    from facematch.studies.columns import RESERVED_NAMES
     from facematch.studies.review import attaching
 
     scores, database = read_scores(file, id_column, columns), open_database()

@@ -9,8 +9,8 @@ from facematch.builder.photos import Photo, by_person
 from facematch.builder.retouching import grey_photo
 from facematch.demo import orl
 from facematch.demo.sets import orl_photos, pixel_likeness
-from facematch.materials.formats import recognition_manifest
 from facematch.materials.manifest import Loaded
+from facematch.plugins.memory import recognition_manifest
 
 
 def _men() -> list[list[Photo]]:

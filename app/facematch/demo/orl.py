@@ -10,6 +10,7 @@ from facematch.materials.sources import ImageSource
 from facematch.paths import SHIPPED
 
 CREDIT = "Photos: The Database of Faces, AT&T Laboratories Cambridge."
+MANIFEST = SHIPPED / "stimuli" / "orl-manifest.csv"
 # These held a true CRLF among their pixels, which cannot be told from the inserted ones.
 UNREPAIRABLE = ("s8/10.pgm", "s9/8.pgm")
 _SOUND_BYTES = 10_318
@@ -36,7 +37,7 @@ class Photos(ImageSource):
 
 
 def demo_pairs() -> Loaded:
-    manifest = read_manifest(SHIPPED / "stimuli" / "orl-manifest.csv")
+    manifest = read_manifest(MANIFEST)
     return load(manifest, Photos(), status="demo", binning="rank", credit=CREDIT)
 
 

@@ -3,6 +3,7 @@
 import math
 from functools import cache
 from io import BytesIO
+from pathlib import Path
 
 from PIL import Image, ImageOps
 
@@ -10,10 +11,10 @@ from facematch.builder.derived.matching_set import build_matching_set
 from facematch.builder.derived.memory_set import build_memory_set
 from facematch.builder.photos import Photo
 from facematch.demo import orl
+from facematch.errors import UserError
 from facematch.materials.manifest import Loaded
-from facematch.materials.wording import read_wording
+from facematch.materials.reading import read_pasted
 from facematch.paths import SHIPPED
-from facematch.tasks.forms.scales import AQ50, PI20, Scale
 
 STAND_IN_CREDIT = "The questionnaires are stand-in statements, not the published ones."
 _SEED = 1
@@ -25,6 +26,21 @@ _PLAIN_FACED_MEN = {f"s{n}" for n in (1, 3, 5, 9, 12, 15, 18, 21, 23, 24, 29, 30
 def orl_photos() -> list[Photo]:
     people = {path: path.partition("/")[0] for path in orl.Photos().paths() if path not in orl.UNREPAIRABLE}
     return [Photo(path, who, "female" if who in _WOMEN else "male") for path, who in people.items()]
+
+
+def write_demo_photos(folder: Path) -> None:
+    """Write the photos with their table for the builder, and the manifest of the demo's pairs."""
+    rows = [f"{photo.file},{photo.identity},{photo.gender}" for photo in orl_photos()]
+    tables = {
+        "photos.csv": "\n".join(["file,identity,gender", *rows, ""]),
+        "pairs.csv": orl.MANIFEST.read_text("utf-8"),
+    }
+    for name, text in tables.items():
+        if (folder / name).exists() and (folder / name).read_bytes() != text.encode():
+            raise UserError(f"{folder} holds another {name}. Choose an empty folder.")
+    orl.write_photos(folder)
+    for name, text in tables.items():
+        (folder / name).write_bytes(text.encode())
 
 
 def demo_memory() -> Loaded:
@@ -39,16 +55,16 @@ def demo_matching() -> Loaded:
 
 
 def demo_pi20() -> Loaded:
-    return _stand_in(PI20)
+    return _stand_in("pi20")
 
 
 def demo_aq50() -> Loaded:
-    return _stand_in(AQ50)
+    return _stand_in("aq50")
 
 
-def _stand_in(scale: Scale) -> Loaded:
-    text = (SHIPPED / "stimuli" / "stand-ins" / f"{scale.name}.csv").read_text("utf-8")
-    return read_wording(text, scale=scale, status="demo", credit=STAND_IN_CREDIT)
+def _stand_in(test: str) -> Loaded:
+    text = (SHIPPED / "stimuli" / "stand-ins" / f"{test}.csv").read_text("utf-8")
+    return read_pasted(text, test=test, status="demo", credit=STAND_IN_CREDIT)
 
 
 @cache

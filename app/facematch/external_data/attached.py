@@ -8,13 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from facematch.errors import ProblemsError, UserError
+from facematch.external_data.excluding import RULE_SCORES
 from facematch.external_data.gorilla_task import is_gorilla_task
 from facematch.external_data.item_names import FEWEST_ITEMS, QUANTISED, families, long_columns, plain_name
 from facematch.external_data.metadata import metadata_columns
 from facematch.external_data.people import ID_COLUMNS, People
-from facematch.external_data.ranges import RULE_SCORES
 from facematch.external_data.request import data_rows, is_qualtrics
-from facematch.materials.wording import SCALES
 from facematch.tables import cells
 from facematch.tables.reader import Row, Table, column_key, read_table
 
@@ -141,11 +140,14 @@ def _raw_answers(table: Table) -> list[tuple[set[str], str]]:
 
 def _how_to_score(table: Table, items: int | None = None) -> str:
     """Advice on getting scores from raw answers, to this many items if that is known."""
-    test = "TEST" if items is None else next((s.name for s in SCALES.values() if s.length == items), None)
-    if not test:
-        return "Put their total in a column of its own; `facematch score` gives a PI-20's or an AQ-50's."
-    start = "Get the scores" if items is None else f"If they are the {test}, get its total"
-    return f'{start} with `facematch score {test} "{table.name}" > scores.csv`, and attach scores.csv.'
+    if items is None:
+        return (
+            f'Get the scores with `facematch score TEST "{table.name}" > scores.csv`, and attach scores.csv.'
+        )
+    return (
+        f'Get their total with `facematch score TEST "{table.name}" > scores.csv`, and attach scores.csv. '
+        "For a scale of your own, TEST is `questionnaire --materials TABLE`."
+    )
 
 
 def _kinds_of_cell(table: Table, columns: Sequence[str]) -> dict[str, Counter[str]]:

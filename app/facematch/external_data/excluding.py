@@ -2,21 +2,31 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from facematch.errors import UserError
 from facematch.external_data.people import People, Person
-from facematch.external_data.ranges import RULE_SCORES
 from facematch.external_data.request import Outcome, data_rows, outcome
 from facematch.phrases import some
-from facematch.rules.exclusions import CONTROL, Rules
-from facematch.rules.judging import CARRIED_NOTE, Override, Record, judge_waves
+from facematch.rules.exclusions import CARRIED_NOTE, Override, SittingRow, apply_rules
+from facematch.rules.settings import CONTROL, Rules
 from facematch.tables import cells
 from facematch.tables.reader import Row, Table, column_key, read_table
 from facematch.tasks.contract import Column
 
-_VERDICT = [
+# A parser for each column that feeds an exclusion rule.
+RULE_SCORES: dict[str, Callable[[str], int | None]] = {
+    "eligible": cells.boolean,
+    "attention_errors": cells.whole(0, 100),
+    "cfmt_total": cells.whole(0, 72),
+    "cfmt_aus_total": cells.whole(0, 72),
+    "pi20_total": cells.whole(20, 100),
+    "aq50_total": cells.whole(0, 50),
+}
+
+
+_STATUS_COLUMNS = [
     Column("status", "text", "", "included, excluded, or pending while a needed score is missing."),
     Column("reasons", "text", "", "Every rule that applies, separated by semicolons."),
 ]
@@ -41,38 +51,38 @@ def exclude_file(
     spared = {"dp", *(name.casefold() for name in exempt)}
     groups = {CONTROL, "sr", *spared, *(name.casefold() for name in other_groups)}
     columns = [name for name in RULE_SCORES if name in table.columns]
-    records, stated = [], []
+    sittings, stated = [], []
     tests_given: dict[int, set[str]] = defaultdict(set)
     for row in data_rows(table):
-        records.append(record := _record(row, people.once(row), columns, groups))
+        sittings.append(sitting := _sitting(row, people.once(row), columns, groups))
         stated.append(row["status"].casefold())
-        tests_given[record.wave].update(row["test_order"].split(";"))
-    if not records:
+        tests_given[sitting.wave].update(row["test_order"].split(";"))
+    if not sittings:
         raise UserError(f"{table.name} has no rows under its header")
-    judgement = judge_waves(records, rules, _collected(table, records, columns, tests_given), spared)
-    verdicts: dict[Person, tuple[str, str]] = {
-        (record.participant, record.wave): (verdict.status, ";".join(verdict.reasons))
-        for record, verdict in zip(records, judgement.verdicts, strict=True)
+    rule_notes = apply_rules(sittings, rules, _collected(table, sittings, columns, tests_given), spared)
+    statuses: dict[Person, tuple[str, str]] = {
+        (sitting.participant, sitting.wave): (sitting.inclusion.status, ";".join(sitting.inclusion.reasons))
+        for sitting in sittings
     }
-    notes = [*people.notes, *_absences(table), *judgement.notes]
-    if overridden := [record.participant for record in records if record.override]:
+    notes = [*people.notes, *_absences(table), *rule_notes]
+    if overridden := [sitting.participant for sitting in sittings if sitting.override]:
         notes.append(f"A status set by hand was kept for {some(overridden)}.")
-    changed = [person[0] for person, was in zip(verdicts, stated, strict=True) if verdicts[person][0] != was]
+    changed = [person[0] for person, was in zip(statuses, stated, strict=True) if statuses[person][0] != was]
     if changed and _is_export(table):
         notes.append(
             f"The file has another status for {some(changed)}: a study's own cut-offs and exempt groups "
             "are not read from it."
         )
-    counts = Counter(status for status, _ in verdicts.values())
+    counts = Counter(status for status, _ in statuses.values())
     notes.append(", ".join(f"{counts[s]:,} {s}" for s in ("included", "excluded", "pending")) + ".")
-    return outcome(_VERDICT, verdicts, notes)
+    return outcome(_STATUS_COLUMNS, statuses, notes)
 
 
 def _is_export(table: Table) -> bool:
     return all(name in table.columns for name in ("status", "reasons", "test_order"))
 
 
-def _record(row: Row, person: Person, columns: Sequence[str], groups: Collection[str]) -> Record:
+def _sitting(row: Row, person: Person, columns: Sequence[str], groups: Collection[str]) -> SittingRow:
     header = row.table.columns
     group = row["group"].casefold() if "group" in header else CONTROL
     if group not in groups:
@@ -86,12 +96,12 @@ def _record(row: Row, person: Person, columns: Sequence[str], groups: Collection
     is_export = bool(row["test_order"]) and _is_export(row.table)
     reasons = row["reasons"].split(";") if is_export else []
     abandoned = (not completed and "incomplete" in reasons) if is_export else completed is False
-    return Record(
+    return SittingRow(
         person[0],
         {name: row.parse(name, RULE_SCORES[name]) for name in columns},
         person[1],
         group,
-        finished=bool(completed),
+        outcome="finished" if completed else None,
         abandoned=abandoned,
         withdrawn=bool(row.parse("withdrawn", cells.boolean)) or "withdrawn" in reasons,
         too_fast="too_fast" in reasons,
@@ -108,12 +118,12 @@ def _override(row: Row) -> Override | None:
 
 
 def _collected(
-    table: Table, records: Sequence[Record], columns: Sequence[str], tests_given: dict[int, set[str]]
+    table: Table, sittings: Sequence[SittingRow], columns: Sequence[str], tests_given: dict[int, set[str]]
 ) -> dict[int, set[str]]:
     """A column that only other waves fill was not collected in this one, unless test_order says so."""
     filled: dict[int, set[str]] = {wave: set() for wave in tests_given}
-    for record in records:
-        filled[record.wave].update(name for name, value in record.scores.items() if value is not None)
+    for sitting in sittings:
+        filled[sitting.wave].update(name for name, value in sitting.scores.items() if value is not None)
     empty = set(columns).difference(*filled.values())
     if _is_export(table):
         empty.discard("attention_errors")  # every export has it, with or without checks

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from facematch.errors import UserError
 from facematch.phrases import some
 from facematch.tables.reader import Columns, column_key
-from facematch.tasks.forms.scales import Scale
 
 FEWEST_ITEMS = 10  # more than a row of answers has distinct numbers
 QUANTISED = "-quantised"
@@ -18,6 +18,16 @@ _GORILLA_OBJECT = re.compile(r"(.+) object-\d+ (response|value|quantised)", re.I
 # Gorilla's position of the chosen option, and Qualtrics's order of display.
 _NO_ANSWER = re.compile(r"quantised$|_DO_", re.IGNORECASE)
 _LONGEST_NAME = 100
+
+
+class ItemList(Protocol):
+    """A questionnaire, as far as finding its items needs."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def length(self) -> int: ...
 
 
 def plain_name(name: str) -> str:
@@ -34,7 +44,7 @@ class Family:
     pattern: str
     places: dict[int, list[int]] = field(default_factory=dict)
 
-    def fits(self, scale: Scale) -> bool:
+    def fits(self, scale: ItemList) -> bool:
         return sorted(self.places) == list(range(1, scale.length + 1))
 
     def __str__(self) -> str:
@@ -58,11 +68,11 @@ def named_first(items: str | None) -> str:
     return re.split(r",|\.\.", items or "")[0].strip()
 
 
-def find_items(names: Sequence[str], scale: Scale, items: str | None, where: str) -> list[int]:
+def find_items(names: Sequence[str], scale: ItemList, items: str | None, where: str) -> list[int]:
     """The places in `names` of items 1, 2, ... `items` is a pattern, a range or a list."""
     if items and "{n}" not in items:
         return _listed(Columns(names), scale, items, where)
-    found = families(names)
+    found = families(names, min(scale.length, FEWEST_ITEMS))
     family = found.get(column_key(items.strip())) if items else _only_family(found, scale, where)
     if family is None:
         raise UserError(f"{where}: no items are named like {items}. {_candidates(list(found.values()))}")
@@ -74,10 +84,10 @@ def find_items(names: Sequence[str], scale: Scale, items: str | None, where: str
     return [family.places[number][0] for number in sorted(family.places)]
 
 
-def _only_family(found: dict[str, Family], scale: Scale, where: str) -> Family:
+def _only_family(found: dict[str, Family], scale: ItemList, where: str) -> Family:
     answers = [family for family in found.values() if not _NO_ANSWER.search(family.pattern)]
     fitting = [family for family in answers if family.fits(scale)]
-    # PI1 to PI19 beside TAS1 to TAS20 is a PI-20 with an item missing.
+    # Its own items with one missing must not lose to another scale's that are complete.
     namesakes = [family for family in answers if column_key(family.pattern).startswith(scale.name[:2])]
     if len(fitting) == 1 and (not namesakes or fitting[0] in namesakes):
         return fitting[0]
@@ -93,7 +103,7 @@ def _candidates(found: Sequence[Family]) -> str:
     return f"The candidates are {some(found)}." if found else "--items takes 'PI{n}', FIRST..LAST or a list."
 
 
-def _misfit(family: Family, scale: Scale) -> str:
+def _misfit(family: Family, scale: ItemList) -> str:
     missing = [n for n in range(1, scale.length + 1) if n not in family.places]
     cause = f"{scale.name} has {scale.length} items, numbered from 1, and the file has {family}"
     if len(family.places) < scale.length:
@@ -101,7 +111,7 @@ def _misfit(family: Family, scale: Scale) -> str:
     return f"{cause}. If the right {scale.length} are among them, give --items FIRST..LAST or a list"
 
 
-def _listed(columns: Columns, scale: Scale, items: str, where: str) -> list[int]:
+def _listed(columns: Columns, scale: ItemList, items: str, where: str) -> list[int]:
     def place(name: str) -> int:
         places = columns.places(name.strip())
         if len(places) != 1:

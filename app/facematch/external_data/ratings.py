@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from facematch.errors import UserError
-from facematch.materials.formats.pair_manifest import pair_key
+from facematch.materials.manifest import pair_key
 from facematch.tables import cells
 from facematch.tables.reader import Row, Table, column_key, read_table
 

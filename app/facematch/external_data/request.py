@@ -1,19 +1,20 @@
 """What a user asks of a file of answers, which of its rows are data, and what comes back."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from facematch.catalogue import Test
 from facematch.errors import UserError
 from facematch.external_data.people import Person
 from facematch.phrases import some
+from facematch.tables import cells
 from facematch.tables.reader import Columns, Row, Table, column_key
-from facematch.tasks.catalogue import Test
 from facematch.tasks.contract import Column, Value
-from facematch.tasks.items import Binning
-from facematch.tasks.memory.three_choice import Memory
+from facematch.tasks.items import Binning, Materials
 
 
 def is_qualtrics(columns: Columns) -> bool:
@@ -51,6 +52,8 @@ def outcome(columns: Sequence[Column], values: Mapping[Person, Sequence[Value]],
 
 @dataclass(frozen=True)
 class Request:
+    """A file to score, with what the user says about it."""
+
     test: Test
     path: Path
     items: str | None = None
@@ -59,11 +62,8 @@ class Request:
     task_name: str | None = None  # which of a file's tasks to read
     binning: Binning | None = None
     slider_min: Literal[0, 1] | None = None
+    materials: Materials | None = None  # for a test whose key is in them
     notes: list[str] = field(default_factory=list)  # on how the file was read, added along the way
-
-    @property
-    def is_memory(self) -> bool:
-        return issubclass(self.test.task, Memory)
 
     def rows(self, table: Table, rows: Iterator[Row] | None = None) -> Iterator[Row]:
         """The data rows that belong to this test, in a file that may hold several."""
@@ -94,3 +94,30 @@ def without_total(scores: Mapping[Person, Sequence[Value]], lack: str) -> list[s
     return (
         [f"No total for {len(blank):,} of {len(scores):,}, who lack {lack}: {some(blank)}."] if blank else []
     )
+
+
+def spelling(text: str) -> str:
+    with suppress(cells.CellError):
+        if (number := cells.integer(text)) is not None:
+            return str(number)
+    return " ".join(text.casefold().replace("_", " ").split())
+
+
+def declared_answers(answers: Sequence[str], meanings: Sequence[str]) -> dict[str, int]:
+    """The code, from 1, of each of the user's spellings."""
+    codes = {spelling(text.strip()): code for code, text in enumerate(answers, 1) if text.strip()}
+    if not len(codes) == len(answers) == len(meanings):
+        raise UserError(
+            f"--answers needs {len(meanings)} different values, for {', '.join(meanings)} in that order"
+        )
+    return codes
+
+
+def score_file(request: Request) -> Outcome:
+    """Score one test from a file, by the test's own reader."""
+    test = request.test
+    if not test.score_file:
+        raise UserError(f"{test.name} has no scores that can be worked out from a file alone.")
+    if request.items and not (test.task.asks_questions and test.task.format):
+        raise UserError(f"--items names a questionnaire's items, and {test.name} is not one.")
+    return test.score_file(request)

@@ -1,15 +1,20 @@
 """Read a plain table with a row for each trial, such as trials.csv."""
 
 from facematch.errors import UserError
-from facematch.external_data import trial_cells
-from facematch.external_data.coding import spelling
-from facematch.external_data.request import Request
+from facematch.external_data.request import Request, spelling
 from facematch.external_data.runs import Runs
-from facematch.external_data.trial_reader import TrialReader
+from facematch.external_data.trial_reader import (
+    PRACTICE,
+    TrialCoding,
+    TrialReader,
+    parse_count,
+    parse_kind,
+    parse_rating,
+    parse_time_ms,
+)
 from facematch.tables import cells
 from facematch.tables.reader import Columns, Row, Table, column_key
 from facematch.tasks.items import SAME, Item
-from facematch.tasks.memory.three_choice import PRACTICE
 
 _ITEM = ("item", "pair", "stimulus", "trial", "trial number")
 _KEY = ("same", "key", "correct response", "correct answer", "pair type")
@@ -23,12 +28,12 @@ def is_trial_table(columns: Columns) -> bool:
 
 
 class TrialTableReader(TrialReader):
-    def __init__(self, request: Request, table: Table) -> None:
-        super().__init__(request, table)
+    def __init__(self, request: Request, table: Table, coding: TrialCoding) -> None:
+        super().__init__(request, table, coding)
         self.name = table.columns.first_of(_ITEM)
         self.key = table.columns.first_of(_KEY)
         self.correct = table.columns.first_of(_CORRECT)
-        self.stage = table.columns.first_of(("stage", "block"))
+        self.stage_column = table.columns.first_of(("stage", "block"))
         if not self.key and not self.correct:
             raise UserError(
                 f"{table.name}, row {table.header_row}: no column gives the right answer; "
@@ -46,7 +51,7 @@ class TrialTableReader(TrialReader):
         for row in self.request.rows(table):
             runs.meet(person := self.people.of(row))
             key, response = self._key_and_response(row)
-            described = (key, *(row[c] for c in (self.name, "kind", self.stage, "bin", "similarity")))
+            described = (key, *(row[c] for c in (self.name, "kind", self.stage_column, "bin", "similarity")))
             if described not in items:
                 items[described] = runs.add_item(self._item(row, key))
             runs.add(
@@ -54,16 +59,16 @@ class TrialTableReader(TrialReader):
                 row.number,
                 items[described],
                 response or "",
-                row.parse("rating", trial_cells.rating),
-                row.parse(time, trial_cells.time_ms),
-                interruptions=row.parse("interruptions", trial_cells.count) or 0,
+                row.parse("rating", parse_rating),
+                row.parse(time, parse_time_ms),
+                interruptions=row.parse("interruptions", parse_count) or 0,
             )
         return runs
 
     def _key_and_response(self, row: Row) -> tuple[str | None, str | None]:
         """Any two of the key, the response and whether it was right give the third."""
         response = row.parse("response", self.option)
-        if named := trial_cells.PAIR_LABELS.get(row[self.correct].casefold()):  # it holds the right answer
+        if named := self._named_key(row[self.correct]):
             return named, response
         key, correct = row.parse(self.key, self._key), row.parse(self.correct, _accuracy)
         if "response" in self.table.columns and response is None:
@@ -83,8 +88,12 @@ class TrialTableReader(TrialReader):
             return response if correct else self._other(response), response
         if not key:
             self.runs.keyed = False
-        key = key or self.options[0]
+        key = key or self.coding.options[0]
         return key, key if correct else self._other(key)
+
+    def _named_key(self, text: str) -> str | None:
+        """Return the right answer, where the column named correct holds that in words."""
+        return None if text.isdecimal() else self.coding.labels.get(text.casefold())
 
     def _key(self, text: str) -> str | None:
         """A column named same says true or false, which --answers may give the opposite meaning."""
@@ -98,14 +107,14 @@ class TrialTableReader(TrialReader):
         return key
 
     def _other(self, option: str) -> str:
-        return next(other for other in self.options if other != option)
+        return next(other for other in self.coding.options if other != option)
 
     def _item(self, row: Row, key: str | None) -> Item:
         if not row[self.name]:
             raise UserError(f"{row.where}, column {self.name}: the item is missing")
-        kind = row.parse("kind", trial_cells.kind) if "kind" in self.table.columns else "test"
-        block = row.parse(self.stage, trial_cells.stage) if self.is_memory else None
-        if kind == "test" and PRACTICE in (block, row[self.stage].casefold()):
+        kind = row.parse("kind", parse_kind) if "kind" in self.table.columns else "test"
+        block = self.stage(row, self.stage_column)
+        if kind == "test" and PRACTICE in (block, row[self.stage_column].casefold()):
             kind = "practice"
         return Item(
             row[self.name],

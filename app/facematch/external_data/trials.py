@@ -1,124 +1,130 @@
-"""Score a face test from its trials."""
+"""Score a test from a file of its trials: a plain table, or Gorilla's export."""
 
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from facematch.errors import UserError
-from facematch.external_data.completeness import OtherTestError, has_open_length, is_whole
 from facematch.external_data.gorilla_task import GorillaReader, is_gorilla_task
 from facematch.external_data.people import Person
 from facematch.external_data.request import Outcome, Request, outcome
 from facematch.external_data.runs import Run, Runs
-from facematch.external_data.stage_totals import has_stage_totals, score_stage_totals
+from facematch.external_data.trial_reader import TrialCoding
 from facematch.external_data.trial_table import TrialTableReader, is_trial_table
 from facematch.phrases import some
-from facematch.tables.reader import read_table
-from facematch.tasks.contract import Task, Value
-from facematch.tasks.items import Materials
-from facematch.tasks.matching.ability import ABILITY_COLUMNS
-from facematch.tasks.matching.pair_scores import RATING_COLUMNS
-from facematch.tasks.matching.pair_trial import ATTENTION_COLUMN
-from facematch.tasks.memory.three_choice import STAGES
+from facematch.tables.reader import Columns, Table, read_table
+from facematch.tasks.contract import ATTENTION_COLUMN, Response, Task, Value
+from facematch.tasks.items import Item, Materials
 
 # A reload on Gorilla shows a trial again. More repeats than this is a second go at the test.
 MOST_REPEATS = 3
-# The scores that must know which pairs were same.
-_NEEDS_KEY = {"same_correct", "different_correct", "d_prime", "criterion"}
-_NEEDS_KEY |= {column.name for column in (*RATING_COLUMNS, *ABILITY_COLUMNS)}
+TRIAL_HEADERS = "the columns participant, item, response and same or correct; or those of a Gorilla export"
 
 
-def score_trials(request: Request) -> Outcome:
-    memory = request.is_memory
-    table = read_table(
-        request.path,
-        lambda c: is_gorilla_task(c) or is_trial_table(c) or (memory and has_stage_totals(c)),
-        expected="the columns participant, item, response and same or correct; or those of a Gorilla export"
-        + ("; or stage1, stage2 and stage3" if memory else ""),
-    )
-    from_gorilla = is_gorilla_task(table.columns)
-    if not from_gorilla and not is_trial_table(table.columns):
-        return score_stage_totals(request, table)
-    runs = (GorillaReader if from_gorilla else TrialTableReader)(request, table).read()
-    if memory and not any(item.block for item in runs.items if item.kind == "test"):
-        runs.unknown |= {"subtotal", *(f"{stage}_correct" for stage in STAGES)}
-        request.notes.append("There is no column named stage, so the scores by stage are blank.")
-    if not runs.keyed:
-        runs.unknown |= _NEEDS_KEY
-    return _score(request, runs, _bind(request, runs, from_gorilla), from_gorilla)
+class OtherTestError(Exception):
+    """Someone's trials are not the test's, nor a part of it."""
 
 
-def _bind(request: Request, runs: Runs, from_gorilla: bool) -> Task[Any]:
-    """The task as it must have been set up to give these trials."""
-    lowest = request.slider_min
-    if lowest is None:
-        lowest = 0 if from_gorilla or runs.lowest_rating == 0 else 1
-    elif runs.lowest_rating is not None and runs.lowest_rating < lowest:
-        raise UserError(f"{runs.name} has a rating of 0, so its slider cannot start at 1")
-    rated = runs.lowest_rating is not None
-    settings = {"checks": True, "slider": rated, "slider_min": lowest}
-    fields = request.test.task.settings_model.model_fields
-    if rated and "slider" in fields:
-        request.notes.append(
-            f"The slider was taken to run from {lowest} to 100; see --slider-min."
-            if request.binning == "paper"
-            else "similarity_deviation is blank. It needs --binning paper, as for the official pairs."
-        )
-    # To score, a task asks only which sorts of item there are.
-    sorts = {(item.kind, item.bin is None): item for item in runs.items}
-    materials = Materials(request.test.task.format, tuple(sorts.values()), binning=request.binning)
-    return request.test.bind(materials, {name: value for name, value in settings.items() if name in fields})
+def has_trials(columns: Columns) -> bool:
+    return is_gorilla_task(columns) or is_trial_table(columns)
 
 
-def _most_answered(runs: Runs) -> dict[int, Counter[str]]:
-    most: dict[int, Counter[str]] = defaultdict(Counter)
-    for run in runs:
-        most[run.person[1]] |= Counter(r.item.kind for r in run.responses)
-    return most
+class TrialScorer(ABC):
+    """Scores each person who finished, by the task's own `score`. A family of tests subclasses it."""
 
+    coding: ClassVar[TrialCoding]
+    gorilla_reader: ClassVar[type[GorillaReader]] = GorillaReader
 
-def _score(request: Request, runs: Runs, task: Task[Any], from_gorilla: bool) -> Outcome:
-    names, columns = [column.name for column in task.columns()], request.test.columns(task)
-    if ATTENTION_COLUMN.name in names:  # also without the test's prefix, as `exclude` reads it
-        names, columns = [ATTENTION_COLUMN.name, *names], [ATTENTION_COLUMN, *columns]
-    most = _most_answered(runs)
-    if has_open_length(request.test):
-        request.notes.append("The test is taken to be as long as the longest run in the file.")
-    scores: dict[Person, list[Value]] = {}
-    remarks: dict[str, list[str]] = defaultdict(list)
-    for run in runs:
+    def __init__(self, request: Request, table: Table | None = None) -> None:
+        table = table or read_table(request.path, has_trials, expected=TRIAL_HEADERS)
+        self.request, self.from_gorilla = request, is_gorilla_task(table.columns)
+        reader = self.gorilla_reader if self.from_gorilla else TrialTableReader
+        self.runs: Runs = reader(request, table, self.coding).read()
+
+    @abstractmethod
+    def length(self) -> int | None:
+        """Return the number of test trials; None if the longest run in the file must tell."""
+
+    def settings(self) -> dict[str, object]:
+        """Return how the task must have been set up to give these trials."""
+        return {}
+
+    def unknown_scores(self) -> set[str]:
+        """Return the scores that this file cannot give."""
+        return set()
+
+    def misfits(self, items: Sequence[Item]) -> list[str]:
+        """Say why the right number of trials are still not this test's, as far as the file tells."""
+        return []
+
+    def is_whole(self, scored: Sequence[Response], longest: int) -> bool:
+        """Tell whether someone's test trials are all of them. `longest` is the most that anyone answered."""
+        length = self.length() or longest
+        if len(scored) > length:
+            raise OtherTestError(
+                f"there are {len(scored)} test trials, not {length}; "
+                "mark any practice trials and checks as such in a column named kind"
+            )
+        if not scored or len(scored) < length:
+            return False
+        if problems := self.misfits([r.item for r in scored]):
+            raise OtherTestError(problems[0])
+        return True
+
+    def score(self) -> Outcome:
+        unknown, task = self.runs.unknown | self.unknown_scores(), self._task()
+        names, columns = [column.name for column in task.columns()], self.request.test.columns(task)
+        if ATTENTION_COLUMN.name in names:  # also without the test's prefix, as `exclude` reads it
+            names, columns = [ATTENTION_COLUMN.name, *names], [ATTENTION_COLUMN, *columns]
+        most: dict[int, Counter[str]] = defaultdict(Counter)  # in each wave, of each kind of trial
+        for run in self.runs:
+            most[run.person[1]] |= Counter(r.item.kind for r in run.responses)
+        if self.length() is None:
+            self.request.notes.append("The test is taken to be as long as the longest run in the file.")
+        scores: dict[Person, list[Value]] = {}
+        remarks: dict[str, list[str]] = defaultdict(list)
+        for run in self.runs:
+            values = task.score(run.responses) if self._counts(run, most[run.person[1]], remarks) else {}
+            scores[run.person] = [None if score in unknown else values.get(score) for score in names]
+        notes = [*self.request.notes, *(f"{what}: {some(who)}." for what, who in remarks.items())]
+        return outcome(columns, scores, notes)
+
+    def _task(self) -> Task[Any]:
+        # To score, a task asks only which sorts of item there are.
+        sorts = {(item.kind, item.bin is None): item for item in self.runs.items}
+        test, binning = self.request.test, self.request.binning
+        return test.bind(Materials(test.task.format, tuple(sorts.values()), binning=binning), self.settings())
+
+    def _counts(self, run: Run, most: Counter[str], remarks: dict[str, list[str]]) -> bool:
+        """Tell whether a run gets a score, and add to `remarks` whatever the user should know of it."""
         name = run.person[0]
-        if run.repeats and not from_gorilla:
+        if run.repeats and not self.from_gorilla:
             raise UserError(
-                f"{runs.name}, row {run.repeats[0]}: {name} answers this item a second time; "
+                f"{self.runs.name}, row {run.repeats[0]}: {name} answers this item a second time; "
                 "keep one answer, or add a wave column"
             )
-        values = {}
         if len(run.repeats) > MOST_REPEATS:
             remarks["No score, having taken trials again"].append(f"{name} (from row {run.repeats[0]})")
-        elif not _finished(request, runs, run, most[run.person[1]]):
+            return False
+        if not self._finished(run, most):
             answered = sum(r.item.kind == "test" for r in run.responses)
             remarks["No score, being unfinished"].append(f"{name} ({answered} test trials)")
-        else:
-            values = task.score(run.responses)
-            if run.repeats:
-                remarks["The first answer counts for a trial shown twice"].append(
-                    f"{name} (row {run.repeats[0]})"
-                )
-            if run.second_attempts:
-                remarks["The last attempt counts for a trial with several"].append(name)
-        scores[run.person] = [None if score in runs.unknown else values.get(score) for score in names]
-    return outcome(
-        columns, scores, [*request.notes, *(f"{what}: {some(who)}." for what, who in remarks.items())]
-    )
+            return False
+        if run.repeats:
+            remarks["The first answer counts for a trial shown twice"].append(
+                f"{name} (row {run.repeats[0]})"
+            )
+        if run.second_attempts:
+            remarks["The last attempt counts for a trial with several"].append(name)
+        return True
 
-
-def _finished(request: Request, runs: Runs, run: Run, most: Counter[str]) -> bool:
-    scored = [r for r in run.responses if r.item.kind == "test"]
-    try:
-        whole = is_whole(request.test, scored, most["test"], keyed=runs.keyed)
-    except OtherTestError as error:
-        raise UserError(
-            f"{runs.name}, up to row {run.last_row}: the trials of {run.person[0]} are not those of "
-            f"{request.test.name}: {error}"
-        ) from None
-    return whole and sum(r.item.kind == "check" for r in run.responses) == most["check"]
+    def _finished(self, run: Run, most: Counter[str]) -> bool:
+        try:
+            whole = self.is_whole([r for r in run.responses if r.item.kind == "test"], most["test"])
+        except OtherTestError as error:
+            raise UserError(
+                f"{self.runs.name}, up to row {run.last_row}: the trials of {run.person[0]} are not those of "
+                f"{self.request.test.name}: {error}"
+            ) from None
+        return whole and sum(r.item.kind == "check" for r in run.responses) == most["check"]

@@ -1,17 +1,21 @@
 """A manifest on its way to becoming materials, and the formats that read one."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple, TypeVar
 
 from facematch.errors import ProblemsError, UserError
+from facematch.materials.sources import ImageSource
+from facematch.tables import cells
 from facematch.tables.cells import CellError, identifier, optional_text, quoted
 from facematch.tables.reader import Columns, Row, Table
-from facematch.tasks.items import Binning, Item, Materials
+from facematch.tasks.items import DIFFERENT, SAME, Binning, Item, Materials, Status
 
 
 @dataclass(frozen=True)
 class Loaded:
+    """Materials that passed every check and are ready to store."""
+
     materials: Materials
     images: dict[str, bytes] = field(repr=False)  # SHA-256 in hex -> JPEG
     notes: list[str] = field(default_factory=list)  # worth telling the user, but no obstacle
@@ -37,11 +41,26 @@ class Entry:
     unread: set[str] = field(default_factory=set)  # columns already reported, which later checks leave alone
 
 
+@dataclass(frozen=True)
+class ImportOptions:
+    """What the user says of the materials that they import."""
+
+    status: Status = "custom"
+    binning: Binning | None = None
+    test: str = ""  # that they are for
+    name: str = ""  # that they will have
+    credit: str = ""
+
+
 @dataclass
 class Manifest:
+    """A table being read into items. It gathers every problem, so that all can be mended at once."""
+
     table: Table
+    options: ImportOptions = field(default_factory=ImportOptions)
     entries: list[Entry] = field(default_factory=list)
     binning: Binning | None = None
+    instrument: str = ""
     notes: list[str] = field(default_factory=list)
     skipped_rows: list[str] = field(default_factory=list)
     _problems: list[tuple[int, str]] = field(default_factory=list)
@@ -121,12 +140,63 @@ class Manifest:
         return self.skipped_rows + [text for _, text in sorted(self._problems, key=lambda found: found[0])]
 
 
+class Review(NamedTuple):
+    """A table in which the user can check materials that have no pictures."""
+
+    advice: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
 @dataclass(frozen=True)
 class Format:
-    """A layout of manifest. To add one, write such a module and list it in `reading.FORMATS`."""
+    """A layout of manifest. Several layouts can give materials of one name."""
 
     name: str  # becomes Materials.format
     header: str  # how a message describes its columns
     recognises: Callable[[Columns], bool]
-    parse: Callable[[Manifest], None]
-    check: Callable[[Manifest], None]  # runs once the images are loaded
+    parse: Callable[[Manifest], None]  # adds an entry for each item
+    check: Callable[[Manifest], None] | None = None  # runs once the images are loaded
+    _: KW_ONLY
+    review: Callable[[Materials], Review] | None = None
+    # For materials that come without a table. Each is also given a name for messages.
+    read_text: Callable[[str, str, ImportOptions], Loaded] | None = None
+    read_folders: Callable[[ImageSource, str, ImportOptions], Loaded | None] | None = None
+
+    def load(self, table: Table, source: ImageSource, options: ImportOptions) -> Loaded:
+        """Read and check a table in this layout, with its images. Raises ProblemsError."""
+        manifest = Manifest(table, options)
+        try:
+            self.parse(manifest)
+        except ProblemsError:
+            raise
+        except UserError as error:  # The rest of the file is unreadable, so checks across rows would mislead.
+            raise refusal(table.name, [*manifest.problems, str(error)]) from None
+        images = {}
+        if any(entry.files for entry in manifest.entries):
+            from facematch.materials.image_loading import attach_images
+
+            images = attach_images(manifest, source)
+            manifest.binning = options.binning or manifest.binning
+            manifest.binning = manifest.binning or ("paper" if options.status == "official" else None)
+        if self.check:
+            self.check(manifest)
+        if not manifest.entries and not manifest.problems:
+            manifest.report(None, "it has no rows under its header")
+        if manifest.problems:
+            raise refusal(table.name, manifest.problems)
+        items = tuple(entry.item for entry in manifest.entries)
+        about = (options.status, manifest.binning, options.credit)
+        return Loaded(
+            Materials(self.name, items, *about, instrument=manifest.instrument), images, manifest.notes
+        )
+
+
+_PAIR_KEYS = {spelling: SAME if same else DIFFERENT for spelling, same in cells.BOOLEANS.items()} | {
+    "same": SAME,
+    "different": DIFFERENT,
+    "diff": DIFFERENT,
+}
+
+
+pair_key = cells.one_of(_PAIR_KEYS, "true (same) or false (different)")

@@ -1,77 +1,53 @@
 """Read and check a manifest with its images. Nothing is stored here."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import Any
 
+from facematch.catalogue import Test, all_formats, all_tests, find_test
 from facematch.errors import ProblemsError, UserError
-from facematch.materials import wording
-from facematch.materials.formats import (
-    gorilla_sheet,
-    lineup_manifest,
-    memory_manifest,
-    pair_manifest,
-    recognition_manifest,
-)
-from facematch.materials.formats.pair_folders import has_pair_folders, read_pair_folders
-from facematch.materials.image_loading import attach_images
-from facematch.materials.manifest import Loaded, Manifest, refusal
+from facematch.materials.manifest import Format, ImportOptions, Loaded, Review, refusal
 from facematch.materials.sources import ImageSource, open_source
+from facematch.tables.decoding import WESTERN, decode, is_text
 from facematch.tables.reader import NoHeaderError, Table, read_table
-from facematch.tasks.forms.scales import Scale
-from facematch.tasks.items import Binning, Materials, Status
+from facematch.tasks.items import Materials
 
-FORMATS = (
-    gorilla_sheet.FORMAT,
-    pair_manifest.FORMAT,
-    memory_manifest.FORMAT,
-    lineup_manifest.FORMAT,
-    recognition_manifest.FORMAT,
-)
+MAX_TEXT_CHARACTERS = 200_000
+
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 _DOCUMENT_SUFFIXES = (".doc", ".docx", ".odt", ".pdf", ".rtf")
 _WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
+_TOO_LONG = f"is longer than {MAX_TEXT_CHARACTERS:,} characters; give only the statements"
 
 
-def read_materials(
-    manifest: Path,
-    images: Path | None = None,
-    *,
-    status: Status = "custom",
-    binning: Binning | None = None,
-    scale: Scale | None = None,
-) -> Loaded:
-    """Raises ProblemsError with every problem found.
+def read_materials(manifest: Path, images: Path | None = None, **said: Any) -> Loaded:
+    """Read and check one set. Raises ProblemsError with every problem found.
 
     `manifest` is a table, a .txt list of statements, or a folder or zip that holds either one manifest or
-    same/ and different/. `scale` is the one that wording must fit.
+    the folders of a test that needs none. `said` holds the fields of `ImportOptions`.
     """
+    options = ImportOptions(**said)
+    formats = _formats(options.test)
     try:
-        with ExitStack() as stack:
-            if manifest.is_dir() or _is_bundle(manifest):
-                source = stack.enter_context(open_source(manifest))
-                table = stack.enter_context(_bundled_manifest(source))
-                if table is None:
-                    return read_pair_folders(source, manifest.name, status)
-                source = stack.enter_context(open_source(images)) if images else source
-            else:
-                table = _table_unless_list(manifest)
-                if table is None:
-                    return wording.read_wording_file(manifest, scale=scale, status=status)
-                source = stack.enter_context(open_source(images or manifest.parent))
-            if not any(layout.recognises(table.columns) for layout in FORMATS):
-                return wording.read_wording_table(table, scale=scale, status=status)
-            return load(table, source, status=status, binning=binning)
+        loaded = _read(manifest, images, formats, options)
     except ProblemsError:
         raise
     except UserError as error:
         raise refusal(manifest.name, [str(error)]) from None
+    return _suiting(loaded, manifest.name, options.test)
 
 
-def read_dropped(files: list[Path], *, status: Status, binning: Binning | None) -> tuple[Loaded, Path]:
-    """Files given together, in one folder: a zip, or a manifest with its zip or its loose images.
+def read_pasted(text: str, name: str = "The wording", **said: Any) -> Loaded:
+    """Read and check a list of statements that was pasted in place of a file."""
+    options = ImportOptions(**said)
+    return _suiting(_read_text(text, name, _formats(options.test), options), name, options.test)
+
+
+def read_dropped(files: list[Path], **said: Any) -> tuple[Loaded, Path]:
+    """Read files given together, in one folder: a zip, or a manifest with its zip or its loose images.
 
     Also returns the one that the set can be named after.
     """
@@ -82,53 +58,113 @@ def read_dropped(files: list[Path], *, status: Status, binning: Binning | None) 
     if not zips and not tables and len(files) > 1:
         raise UserError("None of these files is a manifest. Add the table that lists the trials.")
     main = (tables or zips or files)[0]
-    return read_materials(main, zips[0] if zips and tables else None, status=status, binning=binning), main
+    return read_materials(main, zips[0] if zips and tables else None, **said), main
 
 
-def _table_unless_list(path: Path) -> Table | None:
-    """None for a text file without a header, which is a list of statements."""
-    suffix = path.suffix.lower()
-    if suffix in _DOCUMENT_SUFFIXES:
-        raise UserError(f"{path.name} is a document; paste its list of statements into a .txt file")
-    try:
-        return read_manifest(path)
-    except UserError:
-        if suffix == ".txt" and path.is_file():
-            return None
-        raise
+def load(table: Table, source: ImageSource, **said: Any) -> Loaded:
+    """Read and check a table that is open already."""
+    options = ImportOptions(**said)
+    return _load(table, source, _formats(options.test), options)
 
 
-def read_manifest(path: Path, name: str | None = None) -> Table:
+def read_manifest(path: Path, name: str | None = None, formats: Sequence[Format] = ()) -> Table:
+    """Open a table whose header is that of one of the formats; by default, of any."""
+    formats = formats or all_formats()
     return read_table(
         path,
-        lambda columns: wording.is_wording(columns) or any(layout.recognises(columns) for layout in FORMATS),
-        expected="the columns " + " or ".join([*(layout.header for layout in FORMATS), wording.HEADER]),
+        lambda columns: any(layout.recognises(columns) for layout in formats),
+        expected="the columns " + " or ".join(layout.header for layout in formats),
         name=name,
     )
 
 
-def load(
-    table: Table, source: ImageSource, *, status: Status, binning: Binning | None, credit: str = ""
-) -> Loaded:
-    layout = next(layout for layout in FORMATS if layout.recognises(table.columns))
-    draft = Manifest(table)
-    try:
-        layout.parse(draft)
-    except UserError as error:  # the rest of the file is unreadable, so checks across rows would mislead
-        raise refusal(table.name, [*draft.problems, str(error)]) from None
-    images = attach_images(draft, source)
-    layout.check(draft)
-    if draft.problems:
-        raise refusal(table.name, draft.problems)
+def pasteable_tests() -> list[Test]:
+    names = {layout.name for layout in all_formats() if layout.read_text}
+    return [test for test in all_tests().values() if test.task.format in names]
 
-    items = tuple(entry.item for entry in draft.entries)
-    binning = binning or draft.binning or ("paper" if status == "official" else None)
-    if binning is None and any(item.bin is not None or item.similarity is not None for item in items):
-        draft.notes.append(
-            "similarity_deviation will be blank until these materials are imported with --binning paper, "
-            "which says that same and different pairs are on one similarity scale."
-        )
-    return Loaded(Materials(layout.name, items, status, binning, credit), images, draft.notes)
+
+def review_of(materials: Materials) -> Review | None:
+    """Return the table in which to check these materials, if their format has one."""
+    reviews = (layout.review for layout in all_formats() if layout.name == materials.format)
+    return next((review(materials) for review in reviews if review), None)
+
+
+def _formats(test: str) -> list[Format]:
+    """Return the formats that a test takes, or all if none is named."""
+    if not test:
+        return all_formats()
+    if not (wanted := find_test(test).task.format):
+        raise UserError(f"{test} takes no materials.")
+    return [layout for layout in all_formats() if layout.name == wanted]
+
+
+def _suiting(loaded: Loaded, name: str, test: str) -> Loaded:
+    if test and (problems := find_test(test).problems(loaded.materials, {})):
+        raise ProblemsError(f"{name} does not suit {test}:", problems)
+    return loaded
+
+
+def _read(manifest: Path, images: Path | None, formats: Sequence[Format], options: ImportOptions) -> Loaded:
+    with ExitStack() as stack:
+        if manifest.is_dir() or _is_bundle(manifest):
+            source = stack.enter_context(open_source(manifest))
+            table, unread = stack.enter_context(_bundled_manifest(source, formats))
+            if table is None:
+                return _read_folders(source, manifest.name, formats, options, unread)
+            source = stack.enter_context(open_source(images)) if images else source
+        elif table := _table_unless_list(manifest, formats):
+            source = stack.enter_context(open_source(images or manifest.parent))
+        else:
+            return _read_text(_text_of(manifest), manifest.name, formats, options)
+        return _load(table, source, formats, options)
+
+
+def _load(table: Table, source: ImageSource, formats: Sequence[Format], options: ImportOptions) -> Loaded:
+    return next(layout for layout in formats if layout.recognises(table.columns)).load(table, source, options)
+
+
+def _table_unless_list(path: Path, formats: Sequence[Format]) -> Table | None:
+    """Open a manifest; None for a text file without a header, which is a list of statements."""
+    suffix = path.suffix.lower()
+    if suffix in _DOCUMENT_SUFFIXES:
+        raise UserError(f"{path.name} is a document; paste its list of statements into a .txt file")
+    try:
+        return read_manifest(path, formats=formats)
+    except UserError:
+        if suffix == ".txt" and path.is_file() and any(layout.read_text for layout in formats):
+            return None
+        raise
+
+
+def _text_of(path: Path) -> str:
+    if path.stat().st_size > 4 * MAX_TEXT_CHARACTERS:
+        raise UserError(f"{path.name} {_TOO_LONG}")
+    decoded = decode(path.read_bytes())
+    # So little text cannot tell legacy encodings apart, and participants would see wrong letters.
+    if decoded is None or decoded.encoding == WESTERN or not is_text(str(decoded)):
+        raise UserError(f"{path.name} is not UTF-8 text; save it as UTF-8, or paste it in the console")
+    return str(decoded)
+
+
+def _read_text(text: str, name: str, formats: Sequence[Format], options: ImportOptions) -> Loaded:
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise refusal(name, [f"{name} {_TOO_LONG}"])
+    for layout in formats:
+        if layout.read_text:
+            return layout.read_text(text, name, options)
+    raise UserError(f"The materials of {options.test} must be a table.")
+
+
+def _read_folders(
+    source: ImageSource, name: str, formats: Sequence[Format], options: ImportOptions, unread: list[str]
+) -> Loaded:
+    for layout in formats:
+        if layout.read_folders and (loaded := layout.read_folders(source, name, options)):
+            return loaded
+    lacking = "holds no manifest, and no folders called same and different"
+    raise UserError(
+        unread[0] if unread else f"{source.label} {lacking}; name the manifest, and give this as --images"
+    )
 
 
 def _is_bundle(path: Path) -> bool:
@@ -141,8 +177,10 @@ def _is_bundle(path: Path) -> bool:
 
 
 @contextmanager
-def _bundled_manifest(bundle: ImageSource) -> Iterator[Table | None]:
-    """None if the bundle has same/ and different/ in place of a manifest."""
+def _bundled_manifest(
+    bundle: ImageSource, formats: Sequence[Format]
+) -> Iterator[tuple[Table | None, list[str]]]:
+    """Open a folder's or zip's one manifest, if it has one. Also gives the faults of unreadable tables."""
     candidates = [path for path in bundle.paths() if path.lower().endswith(_TABLE_SUFFIXES)]
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         found: dict[str, Table] = {}
@@ -151,23 +189,16 @@ def _bundled_manifest(bundle: ImageSource) -> Iterator[Table | None]:
             try:
                 copy = Path(scratch, str(number))
                 copy.write_bytes(bundle.read(path))
-                found[path] = read_manifest(copy, PurePosixPath(path).name)
+                found[path] = read_manifest(copy, PurePosixPath(path).name, formats)
             except NoHeaderError:  # a read-me, or a table of something else
                 copy.unlink()
             except UserError as error:
                 unread.append(str(error) if copy.exists() else f"{path} {error}")
-        if not found and has_pair_folders(bundle):
-            yield None
-            return
-        if not found and unread:
-            raise UserError(unread[0])
         if not found:
-            raise UserError(
-                f"{bundle.label} holds no manifest, and no folders called same and different; "
-                "name the manifest, and give this as --images"
-            )
+            yield None, unread
+            return
         if len(found) > 1:
             raise UserError(f"{bundle.label} holds several manifests ({', '.join(found)}); keep one")
         [(path, table)] = found.items()
         bundle.base = str(PurePosixPath(path).parent)
-        yield table
+        yield table, unread

@@ -7,16 +7,15 @@ from operator import itemgetter
 from random import SystemRandom
 from typing import Any
 
+from facematch.catalogue import ConfiguredTest
 from facematch.output.common_columns import who
 from facematch.output.participants import participants_sheet
 from facematch.output.sheets import Sheet
 from facematch.output.trials import answers_sheet, trials_sheet
-from facematch.rules.judging import RULE_COLUMNS
-from facematch.studies.library import ConfiguredTest
-from facematch.studies.review.results import Result, ResultReader
+from facematch.rules.exclusions import SittingRow
+from facematch.rules.settings import RULE_COLUMNS
+from facematch.studies.review.statuses import Results
 from facematch.tasks.contract import Task, Value
-from facematch.tasks.forms.questionnaire import Questionnaire
-from facematch.tasks.question_list import QuestionList
 
 SharedRow = dict[str, Value]
 Edit = Callable[[SharedRow], SharedRow | None]  # None leaves the row out
@@ -38,16 +37,16 @@ _SCORED_KINDS = ("test", "check")  # Practice comes in a fixed order, and study 
 _PLANS_COMPARED = 200  # so many that no shuffled test agrees in all of them by chance
 
 
-def anonymous_sheets(reader: ResultReader) -> list[Sheet]:
+def anonymous_sheets(reader: Results) -> list[Sheet]:
     people = _Shuffled(reader)
     # What was attached could be anything, a phone number included.
     scores = {column.name for setup in reader.setups for column in setup.test.columns(setup.task)}
     scores.update(*RULE_COLUMNS.values())
     sheets = [people.disguise(participants_sheet(reader, people.results()), _OF_SITTINGS | scores)]
-    if face_tests := [setup for setup in reader.setups if not isinstance(setup.task, QuestionList)]:
+    if face_tests := [setup for setup in reader.setups if _has_shared_trials(setup)]:
         trials = _KeyMask(face_tests).trials_sheet(reader, people.results())
         sheets.append(people.disguise(trials, _OF_ITEMS | _OF_RESPONSES))
-    if scales := {setup.test.name for setup in reader.setups if isinstance(setup.task, Questionnaire)}:
+    if scales := {setup.test.name for setup in reader.setups if _is_a_scale(setup)}:
         answers = answers_sheet(reader, people.results())
         sheets.append(
             people.disguise(answers, _OF_ANSWERS, lambda row: row if row["test"] in scales else None)
@@ -55,18 +54,28 @@ def anonymous_sheets(reader: ResultReader) -> list[Sheet]:
     return sheets
 
 
+def _has_shared_trials(setup: ConfiguredTest) -> bool:
+    """Tell whether a test's trials can be shared. Without its plug-in, nothing shows what tells its key."""
+    return not setup.task.asks_questions and not setup.unavailable
+
+
+def _is_a_scale(setup: ConfiguredTest) -> bool:
+    return setup.task.asks_questions and bool(setup.test.primary_score)
+
+
 class _Shuffled:
     """The people who did not withdraw, in a new order and under new names."""
 
-    def __init__(self, reader: ResultReader) -> None:
+    def __init__(self, reader: Results) -> None:
         self._reader = reader
-        self._order = SystemRandom().sample(reader.people, len(reader.people))
+        people = reader.by_person()
+        self._order = [row for own in SystemRandom().sample(people, len(people)) for row in own]
         self._pseudonyms: dict[Value, str] = {}
 
-    def results(self) -> Iterator[Result]:
+    def results(self) -> Iterator[SittingRow]:
         for result in self._reader.read(self._order):
             if result.sitting.withdrawn_at is None:
-                self._pseudonyms.setdefault(result.sitting.code, f"S{len(self._pseudonyms) + 1:05}")
+                self._pseudonyms.setdefault(result.participant, f"S{len(self._pseudonyms) + 1:05}")
                 yield result
 
     def disguise(self, sheet: Sheet, names: Collection[str], edit: Edit = lambda row: row) -> Sheet:
@@ -99,12 +108,17 @@ class _KeyMask:
         # By name, since one wave's order would show through the items that it shares with another.
         self._fixed_order = {setup.test.name for setup in setups if _place_tells_answer(setup.task)}
         self._telling_blocks = {setup.test.name for setup in setups if _block_tells_answer(setup.task)}
+        self._own_controls = {
+            setup.test.name
+            for setup in setups
+            if (screen := setup.task.usual_screen) and screen.control.type == "custom"
+        }
         self._lengths = {setup.hash: len(setup.task.next_trials("", [])) for setup in setups}
 
-    def trials_sheet(self, reader: ResultReader, results: Iterable[Result]) -> Sheet:
+    def trials_sheet(self, reader: Results, results: Iterable[SittingRow]) -> Sheet:
         setups: dict[tuple[Value, ...], ConfiguredTest] = {}  # by participant, wave and test
 
-        def remembered() -> Iterator[Result]:
+        def remembered() -> Iterator[SittingRow]:
             for result in results:
                 setups.update(((*who(result), setup.test.name), setup) for setup in result.tests)
                 yield result
@@ -118,10 +132,14 @@ class _KeyMask:
 
     def _masked(self, setup: ConfiguredTest, run: list[SharedRow]) -> list[SharedRow]:
         """One person's rows of one test."""
+        if not _has_shared_trials(setup):
+            return []
         name, scored = setup.test.name, [row for row in run if row["kind"] in _SCORED_KINDS]
         for row in scored:
             row["item"] = self._numbers[name, setup.materials_hash, row["item"]]
-            if str(row["response"]).isdecimal():  # a place on the screen
+            if (
+                str(row["response"]).isdecimal() or name in self._own_controls
+            ):  # It may be a place on the screen.
                 row["response"] = None
         if name not in self._fixed_order:
             return scored

@@ -68,9 +68,9 @@ def _file(export: Export, name: str) -> File:
             notes = Sheet("notes", [Column("note", "text", "", "")], [[note] for note in export.notes])
             return File(name, xlsx_chunks([*(s for s in export.sheets if s.name in _TABLES), notes]))
         case "sharing.zip":
-            return File(name, zip_chunks(sharing_files(export.reader)))
+            return File(name, zip_chunks(sharing_files(export.results)))
         case "recruiter_ids.xlsx":
-            return File(name, xlsx_chunks([recruiter_ids_sheet(export.reader)]))
+            return File(name, xlsx_chunks([recruiter_ids_sheet(export.results)]))
         case "notes.txt":
             return text_file(name, export.notes)
     if name in _SCRIPTS:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from sqlalchemy import select
 
-from facematch.output.common_columns import PROVENANCE, WHO, provenance
+from facematch.output.common_columns import provenance
 from facematch.output.sheets import Sheet
 from facematch.store.schema import events, participants, sittings, trials
-from facematch.studies.review.results import ResultReader
+from facematch.studies.columns import PROVENANCE, WHO
+from facematch.studies.review.statuses import Results
 from facematch.tasks.contract import Column, Value
 
 COLUMNS = [
@@ -25,8 +26,8 @@ COLUMNS = [
 ]
 
 
-def events_sheet(reader: ResultReader) -> Sheet:
-    closing = provenance(reader)
+def events_sheet(results: Results) -> Sheet:
+    closing = provenance(results)
     query = (
         select(
             participants.c.code,
@@ -36,13 +37,13 @@ def events_sheet(reader: ResultReader) -> Sheet:
         )
         .select_from(events.join(sittings).join(participants))
         .outerjoin(trials, (trials.c.sitting_id == sittings.c.id) & (trials.c.position == events.c.position))
-        .where(reader.study.has(reader.source), events.c.kind != "look")
+        .where(results.study.has(results.source), events.c.kind != "look")
         .order_by(events.c.id)
         .execution_options(yield_per=1000)
     )
 
     def rows() -> Iterator[tuple[Value, ...]]:
-        for row in reader.connection.execute(query):
+        for row in results.connection.execute(query):
             code, wave, kind, position, detail, saved_at, item = tuple(row)
             place = None if position is None else position + 1
             message = detail.get("reason") or detail.get("message")

@@ -15,7 +15,7 @@ from facematch.output.trials import answers_sheet, trials_sheet
 from facematch.store.database import Database
 from facematch.store.schema import participants, sittings
 from facematch.studies.loading import load_study
-from facematch.studies.review.results import ResultReader
+from facematch.studies.review.statuses import Results
 from facematch.studies.study import Source
 from facematch.tasks.contract import Column
 
@@ -24,7 +24,7 @@ _CODEBOOK = [Column(name, "text", "", "") for name in ("file", "column", "type",
 
 @dataclass(frozen=True)
 class Export:
-    reader: ResultReader
+    results: Results
     sheets: list[Sheet]
     notes: list[str]
 
@@ -35,30 +35,30 @@ def open_export(
 ) -> Iterator[Export]:
     now = time.time()
     with database.read() as connection:
-        reader = ResultReader(database, connection, load_study(database, connection, name), source, now)
+        results = Results(database, connection, load_study(database, connection, name), source, now)
         sheets = [
-            participants_sheet(reader, reader.read()),
-            trials_sheet(reader, reader.read()),
-            answers_sheet(reader, reader.read()),
-            events_sheet(reader),
+            participants_sheet(results, results.read()),
+            trials_sheet(results, results.read()),
+            answers_sheet(results, results.read()),
+            events_sheet(results),
         ]
         if recruiter_ids:
-            sheets.append(recruiter_ids_sheet(reader))
-        yield Export(reader, [*sheets, codebook(sheets)], _notes(reader, now))
+            sheets.append(recruiter_ids_sheet(results))
+        yield Export(results, [*sheets, codebook(sheets)], _notes(results, now))
 
 
 def codebook(sheets: list[Sheet]) -> Sheet:
     return Sheet("codebook", _CODEBOOK, [(f"{s.name}.csv", *column) for s in sheets for column in s.columns])
 
 
-def _notes(reader: ResultReader, now: float) -> list[str]:
-    study = reader.study
-    counting = select(func.count()).select_from(sittings.join(participants)).where(study.has(reader.source))
-    count = reader.connection.scalar(counting)
+def _notes(results: Results, now: float) -> list[str]:
+    study = results.study
+    counting = select(func.count()).select_from(sittings.join(participants)).where(study.has(results.source))
+    count = results.connection.scalar(counting)
     return [
-        f"{study.name}, version {study.version.number}: {count:,} {reader.source} sittings "
+        f"{study.name}, version {study.version.number}: {count:,} {results.source} sittings "
         f"at {iso_time(now)}.",
-        *caveats(reader),
-        *([f"{study.refusals:,} declined to consent."] if reader.source == "live" else []),
-        *reader.notes,
+        *caveats(results),
+        *([f"{study.refusals:,} declined to consent."] if results.source == "live" else []),
+        *results.notes,
     ]

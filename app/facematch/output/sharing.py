@@ -6,7 +6,7 @@ import re
 from facematch.output.anonymising import anonymous_sheets
 from facematch.output.common_columns import caveats
 from facematch.output.files import File, csv_file, text_file
-from facematch.studies.review.results import ResultReader
+from facematch.studies.review.statuses import Results
 from facematch.tasks.contract import Column
 
 _REDESCRIBED = {
@@ -22,16 +22,16 @@ _REDESCRIBED = {
 }
 
 
-def sharing_files(reader: ResultReader) -> list[File]:
-    sheets = anonymous_sheets(reader)
-    study = reader.study
+def sharing_files(results: Results) -> list[File]:
+    sheets = anonymous_sheets(results)
+    study = results.study
     stem = f"data/study-{re.sub('[^a-zA-Z0-9]', '', study.name)}"
     names = [f"{stem}_data.csv", *(f"{stem}_description-{sheet.name}_data.csv" for sheet in sheets[1:])]
     about = [
         "Scores and responses collected with facematch. Sittings that were withdrawn are left out.",
         "A test of fixed order has trials only from those who finished it, in another order.",
-        *caveats(reader),
-        *reader.notes,
+        *caveats(results),
+        *results.notes,
     ]
     columns = {column.name: column for sheet in sheets for column in sheet.columns}
     description = {

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, cast
 
-from sqlalchemy import Connection, bindparam, case, select
+from sqlalchemy import Connection, Text, bindparam, case, cast, select
 
-from facematch.output.common_columns import PROVENANCE, WHO, provenance, who
+from facematch.catalogue import ConfiguredTest
+from facematch.output.common_columns import provenance, who
 from facematch.output.sheets import Sheet
+from facematch.rules.exclusions import SittingRow
 from facematch.store.database import AnyRow
 from facematch.store.schema import responses, trials
-from facematch.studies.library import ConfiguredTest
-from facematch.studies.review.results import Result, ResultReader
+from facematch.studies.columns import PROVENANCE, WHO
+from facematch.studies.review.statuses import Results
 from facematch.tasks.contract import Column, Value
 from facematch.tasks.items import DIFFERENT, SAME
-from facematch.tasks.question_list import QuestionList
 
 _TRIAL = [
     Column("test", "text", "", "The test's name."),
@@ -67,11 +67,13 @@ _STORED = [
         "The longest that the page was blocked during a timed display, which may have been that much off.",
     ),
     Column("resizes", "integer", "", "Changes of the window's size, or of full screen, during the trial."),
+    Column("data", "text", "", "What a plug-in's own control recorded, as JSON."),
 ]
 _DERIVED = {
+    "data": cast(responses.c.data, Text),
     "interruptions": case(
         (responses.c.may_be_seen & (responses.c.interruptions == 0), None), else_=responses.c.interruptions
-    )
+    ),
 }
 _ANSWERED = (
     select(trials.c.item, *(_DERIVED.get(column.name, responses.c[column.name]) for column in _STORED))
@@ -98,20 +100,20 @@ ANSWER_COLUMNS = [
 
 
 def _answered(
-    connection: Connection, results: Iterable[Result], forms: bool
-) -> Iterator[tuple[Result, ConfiguredTest, Sequence[AnyRow]]]:
+    connection: Connection, sittings: Iterable[SittingRow], forms: bool
+) -> Iterator[tuple[SittingRow, ConfiguredTest, Sequence[AnyRow]]]:
     """Each sitting's stored rows, test by test: those of forms, or those of the other tests."""
-    for result in results:
-        for number, setup in enumerate(result.tests, 1):
-            if isinstance(setup.task, QuestionList) == forms:
-                key = {"sitting": result.sitting.id, "part": number}
-                yield result, setup, connection.execute(_ANSWERED, key).all()
+    for row in sittings:
+        for number, setup in enumerate(row.tests, 1):
+            if setup.task.asks_questions == forms:
+                key = {"sitting": row.sitting_id, "part": number}
+                yield row, setup, connection.execute(_ANSWERED, key).all()
 
 
-def trials_sheet(reader: ResultReader, results: Iterable[Result]) -> Sheet:
-    closing = provenance(reader)
+def trials_sheet(results: Results, sittings: Iterable[SittingRow]) -> Sheet:
+    closing = provenance(results)
 
-    items = {setup.hash: setup.task.items for setup in reader.setups}
+    items = {setup.hash: setup.task.items for setup in results.setups}
 
     @cache
     def describe(setup_hash: str, name: str, response: str) -> tuple[Value, ...]:
@@ -120,8 +122,8 @@ def trials_sheet(reader: ResultReader, results: Iterable[Result]) -> Sheet:
         return *about, item.is_correct(response)
 
     def rows() -> Iterator[tuple[Value, ...]]:
-        for result, setup, stored_rows in _answered(reader.connection, results, forms=False):
-            code, wave = who(result)
+        for row, setup, stored_rows in _answered(results.connection, sittings, forms=False):
+            code, wave = who(row)
             test = setup.test.name
             for position, stored in enumerate(stored_rows, 1):
                 yield (
@@ -137,13 +139,20 @@ def trials_sheet(reader: ResultReader, results: Iterable[Result]) -> Sheet:
     return Sheet("trials", [*WHO, *TRIAL_COLUMNS, *PROVENANCE], rows())
 
 
-def answers_sheet(reader: ResultReader, results: Iterable[Result]) -> Sheet:
-    closing = provenance(reader)
+def answers_sheet(results: Results, sittings: Iterable[SittingRow]) -> Sheet:
+    closing = provenance(results)
 
     def rows() -> Iterator[tuple[Value, ...]]:
-        for result, setup, stored_rows in _answered(reader.connection, results, forms=True):
-            form = cast(QuestionList[Any], setup.task)
+        for row, setup, stored_rows in _answered(results.connection, sittings, forms=True):
+            task = setup.task
             for name, answer, *_ in stored_rows:
-                yield (*who(result), setup.test.name, name, answer, form.points(name, answer), *closing)
+                yield (
+                    *who(row),
+                    setup.test.name,
+                    name,
+                    answer,
+                    task.points(task.items[name], answer),
+                    *closing,
+                )
 
     return Sheet("answers", [*WHO, *ANSWER_COLUMNS, *PROVENANCE], rows())

@@ -1,1 +1,1 @@
-"""What scores are held against: exclusion rules, flags and norms."""
+"""What scores are held against: the exclusion rules, and flags for review."""

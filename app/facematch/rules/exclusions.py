@@ -1,77 +1,91 @@
-"""The exclusion rules. They judge one wave at a time and delete nothing."""
+"""From scores to each sitting's inclusion status, for a study and for a file alike. Nothing is deleted."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 from math import sqrt
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from pydantic import Field
+from facematch.rules.settings import CARRIED_OVER, CONTROL, MANUAL, REASON_WORDS, RULE_COLUMNS, Cutoff, Rules
 
-from facematch.tasks.contract import Settings
+if TYPE_CHECKING:
+    from facematch.catalogue import ConfiguredTest
 
-Status = Literal["included", "excluded", "pending"]
-REASONS = ("incomplete", "ineligible", "attention", "cfmt", "pi20", "aq50", "too_fast", "withdrawn")
-CONTROL = "control"
 FEWEST_CONTROLS = 6
-LEAST_SHARE_OF_DISPLAYS = 0.9  # A real sitting lasts longer than its displays; this allows for rounding.
+CARRIED_NOTE = "From wave 1: "
+Collected = Mapping[int, Collection[str]]  # each wave's score columns
 
 
-class Norm(Settings):
-    mean: float = Field(description="The norm's mean.")
-    sd: float = Field(gt=0, description="The norm's standard deviation.")
+class InclusionStatus(NamedTuple):
+    status: Literal["included", "excluded", "pending"] = "pending"
+    reasons: tuple[str, ...] = ()
+    note: str = ""  # of the override that decided it
 
 
-class Rules(Settings):
-    idle_hours: float = Field(
-        2,
-        gt=0,
-        le=24 * 365,
-        description="An unfinished sitting with no answer for this long is incomplete, and frees its place.",
-    )
-    attention_errors: int = Field(2, ge=1, description="This many errors on the checks, or more, excludes.")
-    cfmt_sds: float = Field(
-        2, gt=0, description="A CFMT total more than this many SDs below the mean excludes."
-    )
-    cfmt_norm: Norm | None = Field(None, description="A fixed mean and SD, in place of the wave's controls'.")
-    pi20_total: int = Field(65, ge=20, le=100, description="This PI-20 total, or more, excludes.")
-    aq50_total: int = Field(32, ge=0, le=50, description="This AQ-50 total, or more, excludes.")
-    off: tuple[Literal["ineligible", "attention", "cfmt", "pi20", "aq50", "too_fast"], ...] = Field(
-        (), description="Rules not to apply."
-    )
+class Override(NamedTuple):
+    """A status set by hand."""
 
-    def idle_before(self, now: float) -> float:
-        return now - self.idle_hours * 3600
+    status: Literal["included", "excluded"]
+    note: str
 
 
 @dataclass(slots=True)
-class Case:
-    """What the rules need to know of one sitting. None is a missing value."""
+class SittingRow:
+    """One person in one wave: a row of participants.csv."""
 
+    participant: str
+    scores: dict[str, Any]  # by column; None is a missing value
+    wave: int = 1
     group: str = CONTROL
-    exempt: bool = False  # from the two rules that screen for prosopagnosia
-    finished: bool = True
+    outcome: str | None = "finished"  # or screened_out, or None
     abandoned: bool = False
     withdrawn: bool = False
     too_fast: bool = False
-    eligible: bool | None = None
-    attention_errors: int | None = None
-    cfmt_total: float | None = None
-    pi20_total: float | None = None
-    aq50_total: float | None = None
-    waived: frozenset[str] = frozenset()  # rules that are still listed, but decide nothing
+    override: Override | None = None
+    inclusion: InclusionStatus = InclusionStatus()  # noqa: RUF009 (it is immutable)
+    # The rest is known only of a study's own sittings.
+    sitting_id: int = 0
+    recruiter_id: str | None = None
+    seen_at: float = 0
+    ended_at: float | None = None
+    flags: str = ""  # separated by semicolons
+    # And these only where a sitting is read in full, with every score.
+    tests: "Sequence[ConfiguredTest]" = ()  # in the order given
+    sitting: Any = None  # its stored row
+
+    @property
+    def finished(self) -> bool:
+        return self.outcome == "finished"
+
+    @property
+    def stage(self) -> str:
+        unfinished = "stopped" if self.abandoned or self.withdrawn else "under way"
+        return (self.outcome or unfinished).replace("_", " ")
 
 
-class Verdict(NamedTuple):
-    status: Status
-    reasons: tuple[str, ...]
+def apply_rules(
+    rows: Sequence[SittingRow], rules: Rules, collected: Collected, exempt: Collection[str] = ()
+) -> list[str]:
+    """Set everyone's inclusion status, and return notes on how the rules stood.
+
+    `exempt` names the groups that are spared the screens for prosopagnosia.
+    """
+    first_wave = {row.participant: row for row in rows if row.wave == 1}
+    by_wave = defaultdict(list)
+    for row in rows:
+        by_wave[row.wave].append(row)
+    notes = []
+    for wave in sorted({*collected, *by_wave}):
+        found = _Wave(wave, rules, collected, exempt, first_wave).apply(by_wave[wave])
+        notes += [f"Wave {wave}: {note}" if len(collected) > 1 else note for note in found]
+    return notes
 
 
 @dataclass(frozen=True)
-class CfmtCutoff:
-    """Kept in exact fractions, since a score can lie on the cut-off itself."""
+class _CfmtCutoff:
+    """The total below which the CFMT rule excludes. It is in exact fractions, as a score can lie on it."""
 
     n: int | None  # None for a fixed norm
     mean: Fraction
@@ -91,51 +105,10 @@ class CfmtCutoff:
         return f"{basis}, mean {mean:.2f}, SD {sd:.2f}; totals below {mean - self.sds * sd:.2f} are excluded"
 
 
-class Judgement(NamedTuple):
-    verdicts: list[Verdict]
-    notes: list[str]  # how the rules stood: which were not applied, and the CFMT cut-off
-    controls: Counter[float]  # the CFMT totals that set the cut-off
-
-
-def judge(
-    cases: Sequence[Case], rules: Rules, measured: Collection[str], controls: Counter[float] | None = None
-) -> Judgement:
-    """Apply the rules to one wave. `measured` names the rules whose scores were collected.
-
-    Where the cases are only some of the wave's, `controls` must be the whole wave's.
-    """
-    applied = frozenset({"incomplete", "too_fast", "withdrawn", *measured}).difference(rules.off)
-    notes = [
-        f"The {reason} rule was not applied: " + ("it is off." if reason in rules.off else "it has no score.")
-        for reason in REASONS
-        if reason not in applied
-    ]
-    if controls is None:
-        controls = _control_totals(cases, rules, applied)
-    cutoff = None
-    if "cfmt" in applied:
-        cutoff = _cfmt_cutoff(controls, rules)
-        too_few = f"n = {controls.total()} controls, so it excludes nobody until there are {FEWEST_CONTROLS}"
-        notes.append(f"The cfmt rule: {cutoff or too_few}.")
-    verdicts = [_verdict(_fails(case, rules, cutoff), case.finished, applied, case.waived) for case in cases]
-    return Judgement(verdicts, notes, controls)
-
-
-def _control_totals(cases: Sequence[Case], rules: Rules, applied: frozenset[str]) -> Counter[float]:
-    screens = applied & {"ineligible", "attention", "too_fast", "withdrawn"}
-    return Counter(
-        case.cfmt_total
-        for case in cases
-        if case.group == CONTROL
-        and case.cfmt_total is not None
-        and _verdict(_fails(case, rules, None), case.finished, screens).status == "included"
-    )
-
-
-def _cfmt_cutoff(totals: Counter[float], rules: Rules) -> CfmtCutoff | None:
+def _cfmt_cutoff(totals: Counter[float], rules: Rules) -> _CfmtCutoff | None:
     sds = Fraction(str(rules.cfmt_sds))
     if norm := rules.cfmt_norm:
-        return CfmtCutoff(None, Fraction(str(norm.mean)), Fraction(str(norm.sd)) ** 2, sds)
+        return _CfmtCutoff(None, Fraction(str(norm.mean)), Fraction(str(norm.sd)) ** 2, sds)
     n = totals.total()
     if n < FEWEST_CONTROLS:
         return None
@@ -143,38 +116,154 @@ def _cfmt_cutoff(totals: Counter[float], rules: Rules) -> CfmtCutoff | None:
         sum((Fraction(value) ** power * count for value, count in totals.items()), Fraction())
         for power in (1, 2)
     )
-    return CfmtCutoff(n, total / n, (squares - total**2 / n) / (n - 1), sds)
+    return _CfmtCutoff(n, total / n, (squares - total**2 / n) / (n - 1), sds)
 
 
-def _fails(case: Case, rules: Rules, cutoff: CfmtCutoff | None) -> tuple[bool | None, ...]:
-    """Whether each rule fires, in the order of REASONS; None where its score is missing."""
-    low_cfmt = None if case.cfmt_total is None else cutoff is not None and cutoff.excludes(case.cfmt_total)
-    return (
-        case.abandoned,
-        None if case.eligible is None else not case.eligible,
-        _reaches(case.attention_errors, rules.attention_errors),
-        not case.exempt and low_cfmt,
-        not case.exempt and _reaches(case.pi20_total, rules.pi20_total),
-        _reaches(case.aq50_total, rules.aq50_total),
-        case.too_fast,
-        case.withdrawn,
-    )
+class _Score(NamedTuple):
+    """Where a rule finds its score."""
+
+    column: str
+    is_carried: bool  # from the first wave
 
 
-def _reaches(score: float | None, limit: int) -> bool | None:
-    return None if score is None else score >= limit
+class _Wave:
+    """The rules as they stand in one wave, given which scores it collects."""
+
+    def __init__(
+        self,
+        wave: int,
+        rules: Rules,
+        collected: Collected,
+        exempt: Collection[str],
+        first_wave: Mapping[str, SittingRow],
+    ) -> None:
+        self.rules, self.exempt, self.first_wave = rules, exempt, first_wave
+        own, first = collected.get(wave, ()), collected.get(1, ())
+        self.published: dict[str, _Score] = {}
+        for rule, columns in RULE_COLUMNS.items():
+            found = [c for c in columns if c in own or (c in first and c in CARRIED_OVER)]
+            if found and rule not in rules.off:
+                self.published[rule] = _Score(found[0], found[0] not in own)
+        # A score that no wave has is yet to be attached, and everyone waits for it.
+        anywhere = set().union(*collected.values())
+        self.awaited = [cutoff for cutoff in rules.cutoffs if cutoff.score not in anywhere]
+        self.cutoffs = [
+            (cutoff, _Score(cutoff.score, cutoff.score not in own and cutoff.score in first))
+            for cutoff in rules.cutoffs
+            if cutoff.score in own or cutoff.score in first or cutoff in self.awaited
+        ]
+        self.reasons = (*REASON_WORDS, *(cutoff.reason for cutoff, _ in self.cutoffs))
+        scores = {**dict.fromkeys(REASON_WORDS), **self.published}.values()
+        self.carried = tuple(bool(s and s.is_carried) for s in (*scores, *(s for _, s in self.cutoffs)))
+
+    def apply(self, rows: Sequence[SittingRow]) -> list[str]:
+        controls = self._control_totals(rows) if "cfmt" in self.published else Counter()
+        cfmt = _cfmt_cutoff(controls, self.rules)
+        for row in rows:
+            first = self.first_wave.get(row.participant)
+            # Including someone by hand in the first wave carries over, as its scores do.
+            waived = self.carried if first and first.override and first.override.status == "included" else ()
+            ruled = _status(self.reasons, self._failures(row, cfmt), row.finished, waived)
+            row.inclusion = _overridden(ruled, row, first)
+        return self._notes(controls, cfmt)
+
+    def _value(self, row: SittingRow, score: _Score) -> Any:
+        holder = self.first_wave.get(row.participant) if score.is_carried else row
+        return holder.scores.get(score.column) if holder else None
+
+    def _reaches(self, row: SittingRow, rule: str, limit: float) -> bool | None:
+        if rule not in self.published:
+            return False
+        value = self._value(row, self.published[rule])
+        return None if value is None else bool(value >= limit)
+
+    def _is_ineligible(self, row: SittingRow) -> bool | None:
+        if row.outcome == "screened_out" and "ineligible" not in self.rules.off:
+            return True
+        if "ineligible" not in self.published:
+            return False
+        eligible = self._value(row, self.published["ineligible"])
+        return None if eligible is None else not eligible
+
+    def _has_low_cfmt(self, row: SittingRow, cutoff: _CfmtCutoff | None) -> bool | None:
+        if "cfmt" not in self.published:
+            return False
+        total = self._value(row, self.published["cfmt"])
+        return None if total is None else cutoff is not None and cutoff.excludes(total)
+
+    def _is_past_cutoff(self, row: SittingRow, cutoff: Cutoff, score: _Score) -> bool | None:
+        value = self._value(row, score)
+        return cutoff.excludes(value) if isinstance(value, int | float) else None
+
+    def _failures(self, row: SittingRow, cfmt: _CfmtCutoff | None) -> tuple[bool | None, ...]:
+        """Tell whether each rule fires, in the order of `reasons`; None where its score is missing."""
+        rules, is_screened = self.rules, row.group not in self.exempt
+        return (
+            row.abandoned,
+            self._is_ineligible(row),
+            self._reaches(row, "attention", rules.attention_errors),
+            is_screened and self._has_low_cfmt(row, cfmt),
+            is_screened and self._reaches(row, "pi20", rules.pi20_total),
+            self._reaches(row, "aq50", rules.aq50_total),
+            row.too_fast and "too_fast" not in rules.off,
+            row.withdrawn,
+            *[self._is_past_cutoff(row, *each) for each in self.cutoffs],
+        )
+
+    def _control_totals(self, rows: Sequence[SittingRow]) -> Counter[float]:
+        """Count the CFMT totals of the controls who finished, eligible, attentive and unhurried."""
+        totals = Counter(
+            self._value(row, self.published["cfmt"])
+            for row in rows
+            if row.group == CONTROL and row.finished and not row.withdrawn
+            if not row.too_fast or "too_fast" in self.rules.off
+            if self._is_ineligible(row) is False
+            if self._reaches(row, "attention", self.rules.attention_errors) is False
+        )
+        del totals[None]
+        return totals
+
+    def _notes(self, controls: Counter[float], cfmt: _CfmtCutoff | None) -> list[str]:
+        off, applied = self.rules.off, [cutoff for cutoff, _ in self.cutoffs]
+        notes = [
+            f"The {rule} rule was not applied: {'it is off' if rule in off else 'it has no score'}."
+            for rule in REASON_WORDS
+            if rule in off or (rule in RULE_COLUMNS and rule not in self.published)
+        ]
+        if "cfmt" in self.published:
+            too_few = (
+                f"n = {controls.total()} controls, so it excludes nobody until there are {FEWEST_CONTROLS}"
+            )
+            notes.append(f"The cfmt rule: {cfmt or too_few}.")
+        for cutoff in self.rules.cutoffs:
+            if cutoff in self.awaited:
+                notes.append(f"The {cutoff.reason} rule: everyone waits until {cutoff.score} is attached.")
+            elif cutoff in applied:
+                notes.append(f"The {cutoff.reason} rule: {cutoff} excludes.")
+            else:
+                notes.append(f"The {cutoff.reason} rule was not applied: it has no score.")
+        return notes
 
 
-@cache  # thousands of sittings share a few patterns
-def _verdict(
-    firing: tuple[bool | None, ...],
-    finished: bool,
-    applied: frozenset[str],
-    waived: frozenset[str] = frozenset(),
-) -> Verdict:
-    fails = {name: fired for name, fired in zip(REASONS, firing, strict=True) if name in applied}
-    reasons = tuple(name for name, fired in fails.items() if fired)
-    deciding = [fired for name, fired in fails.items() if name not in waived]
+@lru_cache(4096)  # Thousands of sittings share a few patterns.
+def _status(
+    names: tuple[str, ...], failures: tuple[bool | None, ...], finished: bool, waived: tuple[bool, ...]
+) -> InclusionStatus:
+    """Decide by the rules alone. One that is `waived` is still listed, but decides nothing."""
+    reasons = tuple(dict.fromkeys(name for name, failed in zip(names, failures, strict=True) if failed))
+    deciding = [failed for at, failed in enumerate(failures) if not (waived and waived[at])]
     if any(deciding):
-        return Verdict("excluded", reasons)
-    return Verdict("included" if finished and None not in deciding else "pending", reasons)
+        return InclusionStatus("excluded", reasons)
+    return InclusionStatus("included" if finished and None not in deciding else "pending", reasons)
+
+
+def _overridden(ruled: InclusionStatus, row: SittingRow, first: SittingRow | None) -> InclusionStatus:
+    """Apply any override. The rules' reasons stay listed, and a withdrawal stands."""
+    override, reasons = row.override, ruled.reasons
+    if override and override.status == "excluded":
+        return InclusionStatus("excluded", (*reasons, MANUAL), override.note)
+    if override and "withdrawn" not in reasons:
+        return InclusionStatus("included", reasons, override.note)
+    if reasons and ruled.status != "excluded" and first and first.override:
+        return ruled._replace(note=CARRIED_NOTE + first.override.note)
+    return ruled

@@ -1,4 +1,4 @@
-"""Estimates with their n and 95% interval. Data that cannot give one raises InsufficientDataError, never NaN."""
+"""Estimates with their n and 95% interval. Too little data raises InsufficientDataError, never NaN."""
 
 from typing import NamedTuple
 

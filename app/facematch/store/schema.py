@@ -64,6 +64,8 @@ setups = Table(
     Column("test", Text, nullable=False),
     Column("materials_hash", Text, nullable=False),
     Column("settings", JSON, nullable=False),
+    Column("alias", Text),  # the study's own name for the test, if it gives one
+    Column("description", JSON(none_as_null=True)),  # enough to export its data without its plug-in
 )
 
 studies = Table(
@@ -156,7 +158,7 @@ summaries = Table(
     Column("flags", Text, nullable=False),
     Column("displays", Integer, nullable=False),  # trials with pictures
     Column("interrupted", Integer, nullable=False),
-    Column("bins", Text, nullable=False),
+    Column("bins", Text, nullable=False),  # JSON: by test, the numbers correct and shown in each bin
 )
 
 # Positions count from 0 through the whole sitting.
@@ -187,6 +189,7 @@ responses = Table(
     Column("resizes", Integer),
     Column("interruptions", Integer, nullable=False),
     Column("may_be_seen", Boolean),  # in another browser too
+    Column("data", JSON(none_as_null=True)),  # from a plug-in's own control
     Column("tab", Integer, nullable=False),
     Column("saved_at", Double, nullable=False),
     sqlite_with_rowid=False,

@@ -1,30 +1,144 @@
-"""Store and load tests as a study sets them up: with their materials, and every setting spelt out."""
+"""Store and load tests as a study sets them up: with their materials, and every setting spelt out.
 
-from typing import Any
+Each is stored with a description of its items and scores, so that its data outlast its plug-in.
+"""
 
+from functools import cached_property
+from typing import Any, NoReturn
+
+from pydantic import ConfigDict, ValidationError
 from sqlalchemy import Connection, select
 
+from facematch.catalogue import ConfiguredTest, Test, all_tests
+from facematch.errors import UserError
 from facematch.store import schema
-from facematch.store.database import Database, insert_missing
-from facematch.studies.library import ConfiguredTest, content_hash, load_materials
-from facematch.tasks.catalogue import TESTS, Test
+from facematch.store.database import AnyRow, Database, insert_missing
+from facematch.studies.library import content_hash, load_materials
+from facematch.tasks.contract import Column, Settings, Task
+from facematch.tasks.items import Item, Materials
+from facematch.tasks.screens import Question
+
+_ITEM_FIELDS = ("name", "kind", "key", "bin", "similarity", "block")
 
 
-def store_configured_test(connection: Connection, test: Test, digest: str, changes: dict[str, Any]) -> str:
-    row = {
-        "test": test.name,
-        "materials_hash": digest,
-        "settings": test.settings(changes).model_dump(mode="json"),
+class UnavailableTestError(UserError):
+    """A stored test cannot run, because its plug-in is missing or no longer takes its settings."""
+
+
+def setup_hash(test: str, alias: str | None, materials_hash: str, settings: dict[str, Any]) -> str:
+    content = {"test": test, "materials_hash": materials_hash, "settings": settings}
+    return content_hash({**content, "alias": alias} if alias else content)[:16]
+
+
+def store_configured_test(connection: Connection, test: Test, materials_hash: str, task: Task[Any]) -> str:
+    row: dict[str, Any] = {
+        "test": test.catalogue_name,
+        "alias": test.name if test.alias_of else None,
+        "materials_hash": materials_hash,
+        "settings": task.settings.model_dump(mode="json"),
     }
-    setup_hash = content_hash(row)[:16]
-    insert_missing(connection, schema.setups, [{"hash": setup_hash, **row}])
-    return setup_hash
+    digest = setup_hash(**row)
+    insert_missing(connection, schema.setups, [{**row, "hash": digest, "description": _describe(test, task)}])
+    return digest
 
 
-def load_configured_test(database: Database, connection: Connection, setup_hash: str) -> ConfiguredTest:
+def load_configured_test(database: Database, connection: Connection, digest: str) -> ConfiguredTest:
     def load() -> ConfiguredTest:
-        row = connection.execute(select(schema.setups).where(schema.setups.c.hash == setup_hash)).one()
-        test, materials = TESTS[row.test], load_materials(database, connection, row.materials_hash)
-        return ConfiguredTest(setup_hash, test, row.materials_hash, test.bind(materials, row.settings))
+        row = connection.execute(select(schema.setups).where(schema.setups.c.hash == digest)).one()
+        materials = load_materials(database, connection, row.materials_hash)
+        if row.test not in all_tests():
+            return _stand_in(row, materials, "is not installed, or is broken")
+        test = all_tests()[row.test].named(row.alias or "")
+        try:
+            return ConfiguredTest(digest, test, row.materials_hash, test.bind(materials, row.settings))
+        except ValidationError:
+            return _stand_in(row, materials, "has changed, and no longer takes this study's settings")
 
-    return database.immutable(("setup", setup_hash), load)
+    return database.immutable(("setup", digest), load)
+
+
+def _describe(test: Test, task: Task[Any]) -> dict[str, Any]:
+    questions = {name: task.screen(item) for name, item in task.items.items()} if task.asks_questions else {}
+    return {
+        "plugin": test.plugin,
+        "title": test.title,
+        "minutes": test.minutes,
+        "first_wave_only": test.first_wave_only,
+        "idle_hours": test.idle_hours,
+        "renamed": dict(test.renamed),
+        "primary_score": test.primary_score,
+        "asks_questions": task.asks_questions,
+        "most_trials": task.most_trials(),
+        "columns": [column._asdict() for column in task.columns()],
+        "has_checks": bool(task.checks),
+        "items": {name: [getattr(item, f) for f in _ITEM_FIELDS] for name, item in task.items.items()},
+        "points": {
+            name: {value: task.points(task.items[name], value) for value, _ in question.options}
+            for name, question in questions.items()
+            if isinstance(question, Question)
+        },
+    }
+
+
+class _AnySettings(Settings):
+    model_config = ConfigDict(extra="allow")
+
+
+def _stand_in(row: AnyRow, materials: Materials, fault: str) -> ConfiguredTest:
+    """Return a test that can be exported and reported from its stored description, but cannot run."""
+    stored = row.description or {}
+    plugin = f"plug-in {stored.get('plugin', '')}".strip()
+    why = f"The test {row.test} cannot run: its {plugin} {fault}."
+
+    class Unavailable(Task[_AnySettings]):
+        settings_model = _AnySettings
+        format = materials.format
+        primary_score = stored.get("primary_score", "")
+        asks_questions = stored.get("asks_questions", False)
+
+        @cached_property
+        def items(self) -> dict[str, Item]:
+            listed = stored.get("items", {}).items()
+            described = {
+                name: Item(**dict(zip(_ITEM_FIELDS, values, strict=True))) for name, values in listed
+            }
+            return described or super().items
+
+        @property
+        def checks(self) -> list[Item]:
+            return super().checks if stored.get("has_checks") else []
+
+        @cached_property
+        def usual_screen(self) -> None:
+            return None
+
+        def columns(self) -> list[Column]:
+            return [Column(**column) for column in stored.get("columns", [])]
+
+        def most_trials(self) -> int:
+            return int(stored.get("most_trials", 0))
+
+        def points(self, item: Item, response: str) -> float | None:
+            worth = stored.get("points", {}).get(item.name)
+            return worth.get(response) if worth else super().points(item, response)
+
+        def procedure(self, name: str) -> str:
+            return f"The {name} is not described here, because its plug-in {fault}."
+
+        def _refuse(self, *_: object, **__: object) -> NoReturn:
+            raise UnavailableTestError(why)
+
+        instructions = next_trials = screen = score = simulate = _refuse
+
+    test = Test(
+        row.alias or row.test,
+        stored.get("title", row.test),
+        Unavailable,
+        minutes=stored.get("minutes", 0),
+        published=row.settings,
+        renamed=stored.get("renamed", {}),
+        first_wave_only=stored.get("first_wave_only", False),
+        idle_hours=stored.get("idle_hours"),
+        alias_of=row.test if row.alias else "",
+    )
+    return ConfiguredTest(row.hash, test, row.materials_hash, test.bind(materials, {}), why)

@@ -1,4 +1,4 @@
-"""Imported materials, and the tests set up with them."""
+"""The library of imported materials, which never change once they are stored."""
 
 import hashlib
 import json
@@ -18,19 +18,7 @@ from facematch.store.database import Database, insert_missing
 from facematch.studies.access.audit import log
 from facematch.studies.access.membership import all_names, claim, may_use
 from facematch.studies.study_file import checked_name
-from facematch.tasks.catalogue import Test
-from facematch.tasks.contract import Task
 from facematch.tasks.items import Calibration, Item, Materials
-
-
-@dataclass(frozen=True)
-class ConfiguredTest:
-    """A test, ready to run."""
-
-    hash: str
-    test: Test
-    materials_hash: str
-    task: Task[Any]
 
 
 @dataclass(frozen=True)
@@ -45,8 +33,9 @@ def content_hash(content: object) -> str:
 
 
 def _stored_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Without a calibration, its fields are no part of the content, nor so of the hash."""
-    return {name: value for name, value in fields if value or name not in ("curve", "calibration")}
+    """Return the fields to store. An optional one that is unused is left out, and so of the hash too."""
+    optional = ("curve", "calibration", "data", "instrument")
+    return {name: value for name, value in fields if value or name not in optional}
 
 
 def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
@@ -74,9 +63,10 @@ def import_materials(database: Database, name: str, loaded: Loaded) -> bool:
         raise UserError(f"The name {name!r} {error}.") from None
     content = asdict(loaded.materials, dict_factory=_stored_fields)
     digest = content_hash(content)
+    without_instrument = {name: value for name, value in content.items() if name != "instrument"}
     with database.write() as connection:
         stored = materials_hash(connection, name)
-        if stored == digest and may_use(connection, "materials", name):
+        if stored in (digest, content_hash(without_instrument)) and may_use(connection, "materials", name):
             return False
         if stored:
             raise UserError(

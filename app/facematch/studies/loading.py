@@ -7,7 +7,7 @@ from facematch.store.database import AnyRow, Database
 from facematch.store.schema import studies, study_versions
 from facematch.studies.configured_tests import load_configured_test
 from facematch.studies.study import Study, Version
-from facematch.studies.study_file import parse_study
+from facematch.studies.study_file import parse_stored_study
 
 _BY_NAME = select(studies).where(studies.c.name == bindparam("name"))
 
@@ -26,7 +26,8 @@ def load_version(database: Database, connection: Connection, study_id: int, numb
         waves = [
             [load_configured_test(database, connection, digest) for digest in wave] for wave in row.design
         ]
-        return Version(number, row.toml, parse_study(row.toml), waves)
+        tests = {setup.test.name: setup.test for wave in waves for setup in wave}
+        return Version(number, row.toml, parse_stored_study(row.toml, tests), waves)
 
     return database.immutable(("version", study_id, number), load)
 

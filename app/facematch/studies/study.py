@@ -7,13 +7,15 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, Table, select
 
+from facematch.catalogue import ConfiguredTest
 from facematch.errors import UserError
-from facematch.rules.exclusions import CONTROL
+from facematch.rules.settings import CONTROL
 from facematch.store.schema import participants, sittings
-from facematch.studies.library import ConfiguredTest
+from facematch.studies.configured_tests import UnavailableTestError
 from facematch.studies.recruiters import RECRUITERS, Exit, Outcome, Recruiter, resolve_exit
 from facematch.studies.study_file import StudyFile, TestEntry
 from facematch.studies.text import Text
+from facematch.tasks.contract import ATTENTION_COLUMN
 
 DAY_S = 86_400
 Source = Literal["live", "preview", "simulated"]
@@ -30,6 +32,15 @@ class Version:
     @cached_property
     def text(self) -> Text:
         return Text(self.file.text, self.file.language)
+
+    @cached_property
+    def _own_texts(self) -> list[tuple[TestEntry, Text]]:
+        file = self.file
+        return [(entry, Text(file.text | entry.text, file.language)) for entry in file.tests if entry.text]
+
+    def text_for(self, entry: TestEntry | None) -> Text:
+        """Return the study's strings, with any that this entry replaces."""
+        return next((text for owner, text in self._own_texts if owner is entry), self.text)
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,15 @@ class Study:
     def is_demo(self) -> bool:
         return any(setup.task.materials.status == "demo" for setup in self.setups)
 
+    @property
+    def unavailable(self) -> list[str]:
+        """Why some of its tests cannot run; empty if all can."""
+        return list(dict.fromkeys(setup.unavailable for setup in self.setups if setup.unavailable))
+
+    def require_available(self) -> None:
+        if self.unavailable:
+            raise UnavailableTestError(" ".join([*self.unavailable, "Install it, and restart the server."]))
+
     def has(self, source: Source) -> PeopleFilter:
         return (participants.c.study_id == self.id) & (participants.c.source == source)
 
@@ -67,6 +87,18 @@ class Study:
 
     def design(self, wave: int) -> list[tuple[TestEntry, ConfiguredTest]]:
         return list(zip(self.file.entries(wave), self.version.waves[wave - 1], strict=True))
+
+    def collected_columns(self, wave: int) -> set[str]:
+        """Return the scores that the study itself gives in that wave."""
+        given = self.version.waves[wave - 1]
+        names = {column.name for setup in given for column in setup.test.columns(setup.task)}
+        return names | {ATTENTION_COLUMN.name for setup in given if setup.feeds_attention_rule}
+
+    def entry_of(self, wave: int, setup: ConfiguredTest) -> TestEntry | None:
+        """Return the entry that lists a test, unless it has been changed since a preview began it."""
+        listed = self.design(wave) if wave in self.file.wave_numbers else []
+        wanted = setup.test, setup.task.settings
+        return next((entry for entry, each in listed if (each.test, each.task.settings) == wanted), None)
 
     def key(self, purpose: str) -> str:
         """An unguessable string that is always the same for this study and purpose."""

@@ -2,20 +2,26 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from facematch.catalogue import Test, all_tests, catalogue
 from facematch.errors import ProblemsError, UserError
-from facematch.rules.exclusions import CONTROL, Rules
-from facematch.rules.norms import SampleNorm
+from facematch.rules.settings import CONTROL, SCREEN_WORDS, Rules, SampleNorm
 from facematch.studies.recruiters import Outcome, RecruiterKind, exit_problem
-from facematch.studies.text import PLACEHOLDER, default_text
-from facematch.tasks.catalogue import TESTS
-from facematch.tasks.contract import Settings
+from facematch.studies.text import check_strings
+from facematch.tasks.contract import NAME_PATTERN, Settings, explain
 
 PUBLISHED_GROUPS = {CONTROL: False, "dp": True, "sr": False}  # and whether each is exempt
 LARGEST_FILE = 1_000_000
@@ -24,7 +30,7 @@ DeviceKind = Literal["computer", "tablet", "phone"]
 
 
 def checked_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,59}", name):
+    if not re.fullmatch(NAME_PATTERN, name):
         raise ValueError("must start with a letter and hold at most 60 lower-case letters, digits, - or _")
     return name
 
@@ -62,35 +68,59 @@ class DisplaySettings(Settings):
 
 
 class TestEntry(Settings):
-    test: str = Field(description="The test's name.")
+    test: str = Field(description="Which test it is.")
+    name: str = Field(
+        "",
+        description="Your own name for it, which heads its columns. With one, a test can be listed again. "
+        "The published exclusion rules and norms apply only to a test that keeps its own.",
+    )
     materials: str = Field("", description="The name of imported materials.")
     shuffle: bool = Field(False, description="Neighbouring tests with this set come in a random order.")
     waves: tuple[int, ...] = Field(
-        (),
-        description="Its waves; by default all, but only the first for eligibility, demographics and aq50.",
+        (), description="Its waves; by default all, or only the first for a test that is given once."
     )
     instructions: str = Field("", description="Markdown in place of the built-in instructions.")
+    text: dict[str, str] = Field({}, description="Replacements for strings, in this test alone.")
     settings: dict[str, Any] = Field({}, description="Changes to the test's published settings.")
 
+    _definition: Test = PrivateAttr()
+
+    @field_validator("name")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        return name.strip() and checked_name(name.strip())
+
     @model_validator(mode="after")
-    def _known(self) -> Self:
-        if self.test not in TESTS:
-            raise ValueError(f"there is no test called {self.test!r}; the tests are {', '.join(TESTS)}")
+    def _known(self, info: ValidationInfo) -> Self:
+        if info.context:
+            self._definition = info.context[self.name or self.test]
+            return self
+        if self.test not in all_tests():
+            broken = "".join(f". {problem}" for problem in catalogue().problems)
+            raise ValueError(
+                f"there is no test called {self.test!r}; the tests are {', '.join(all_tests())}{broken}"
+            )
+        self._definition = all_tests()[self.test].named(self.name)
         try:
-            TESTS[self.test].settings(self.settings)
+            self._definition.settings(self.settings)
         except ValidationError as error:
             raise ValueError("; ".join(f"settings.{line}" for line in explain(error))) from None
         return self
 
+    @property
+    def definition(self) -> Test:
+        """The catalogue's test, under this entry's name."""
+        return self._definition
+
     def is_in(self, wave: int) -> bool:
         if self.waves:
             return wave in self.waves
-        return wave == 1 or not TESTS[self.test].first_wave_only
+        return wave == 1 or not self.definition.first_wave_only
 
 
 class Group(Settings):
     exempt: bool | None = Field(
-        None, description="Spared the CFMT and PI-20 rules, as dp is. Your own groups must say."
+        None, description=f"Spared the {SCREEN_WORDS} rules, as dp is. Your own groups must say."
     )
     quota: int | None = Field(None, ge=1, description="The most people in this group.")
 
@@ -133,14 +163,15 @@ class StudyFile(Settings):
 
     @field_validator("text")
     @classmethod
-    def _known_strings(cls, text: dict[str, str]) -> dict[str, str]:
-        check_strings(text)
+    def _known_strings(cls, text: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        if not info.context:
+            check_strings(text)
         return text
 
     @field_validator("rules")
     @classmethod
     def _patient_enough(cls, rules: Rules, info: ValidationInfo) -> Rules:
-        hours = max((TESTS[entry.test].idle_hours or 0 for entry in info.data.get("tests", [])), default=0)
+        hours = max((entry.definition.idle_hours or 0 for entry in info.data.get("tests", [])), default=0)
         unset = "idle_hours" not in rules.model_fields_set
         return rules.model_copy(update={"idle_hours": hours}) if hours and unset else rules
 
@@ -150,21 +181,22 @@ class StudyFile(Settings):
         for name, group in groups.items():
             if group.exempt is None and name not in PUBLISHED_GROUPS:
                 raise ValueError(
-                    f"{name} needs exempt = true or false: is it spared the CFMT and PI-20 rules?"
+                    f"{name} needs exempt = true or false: is it spared the {SCREEN_WORDS} rules?"
                 )
         return groups
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _consistent(self, info: ValidationInfo) -> Self:
+        if info.context:
+            return self
         for entry in self.tests:
             if stray := set(entry.waves).difference(self.wave_numbers):
                 raise ValueError(
                     f"tests: {entry.test} names wave {stray.pop()}, which later_waves does not add"
                 )
         for wave in self.wave_numbers:
-            entries = self.entries(wave)
-            check_order(wave, [e.test for e in entries], shuffled={e.test for e in entries if e.shuffle})
-            check_exits(wave, self.recruiter.kind, self.exits(wave))
+            _check_order(wave, self.entries(wave))
+            _check_exits(wave, self.recruiter.kind, self.exits(wave))
         return self
 
     @property
@@ -185,16 +217,6 @@ class StudyFile(Settings):
     def exempt_groups(self) -> set[str]:
         stated = {name: group.exempt for name, group in self.groups.items() if group.exempt is not None}
         return {name for name, exempt in {**PUBLISHED_GROUPS, **stated}.items() if exempt}
-
-
-def explain(error: ValidationError) -> list[str]:
-    lines = []
-    for problem in error.errors():
-        path = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in problem["loc"])
-        cause = {"extra_forbidden": "there is no such setting", "missing": "is missing"}.get(problem["type"])
-        cause = cause or problem["msg"].removeprefix("Value error, ")
-        lines.append(f"{path.lstrip('.')}: {cause}" if path else cause)
-    return lines
 
 
 def read_study_file(path: Path) -> str:
@@ -219,33 +241,31 @@ def parse_study(toml: str, origin: str = "The study file") -> StudyFile:
         raise UserError(f"{origin} is not valid TOML: {error}") from None
 
 
-def check_strings(text: Mapping[str, str]) -> None:
-    defaults = default_text()
-    for key, value in text.items():
-        if key not in defaults:
-            guess = "".join(f" (did you mean {close}?)" for close in get_close_matches(key, defaults, 1))
-            raise ValueError(f"there is no string called {key}{guess}")
-        if unknown := set(PLACEHOLDER.findall(value)) - {*PLACEHOLDER.findall(defaults[key]), *defaults}:
-            raise ValueError(f"{key} cannot fill in {{{unknown.pop()}}}")
-    keys = [value.lower() for key, value in {**defaults, **text}.items() if key.startswith("key_")]
-    if len(set(keys)) < len(keys) or not all(len(key) == 1 and key.isalpha() for key in keys):
-        raise ValueError("each key_ string must be one letter, and no two the same")
+def parse_stored_study(toml: str, tests: Mapping[str, Test]) -> StudyFile:
+    """Read a stored version, given its tests by name. It opens whatever plug-ins have come or gone since."""
+    try:
+        return StudyFile.model_validate(tomllib.loads(toml), context=tests)
+    except (ValueError, KeyError) as error:
+        raise UserError(f"A stored study file is damaged: {error}") from None
 
 
-def check_order(wave: int, tests: list[str], shuffled: set[str]) -> None:
-    if not tests:
+def _check_order(wave: int, entries: Sequence[TestEntry]) -> None:
+    if not entries:
         raise ValueError(f"tests: wave {wave} has no test")
-    if twice := next((name for name in tests if tests.count(name) > 1 and name != "questions"), None):
-        raise ValueError(f"tests: {twice} is listed twice in wave {wave}")
-    if "eligibility" in tests[1:] or "eligibility" in shuffled:
-        raise ValueError("tests: eligibility must come first, unshuffled, so that nobody works unpaid")
+    names = [entry.definition.name for entry in entries]
+    for place, entry in enumerate(entries):
+        test = entry.definition
+        if names.count(test.name) > 1 and not test.repeatable:
+            raise ValueError(f"tests: {test.name} is listed twice in wave {wave}; give one a name of its own")
+        if test.comes_first and (entry.shuffle or not all(e.definition.comes_first for e in entries[:place])):
+            raise ValueError(f"tests: {test.name} must come first, unshuffled, so that nobody works unpaid")
 
 
 def exit_path(wave: int, outcome: Outcome) -> str:
     return f"recruiter.exits.{outcome}" if wave == 1 else f"later_waves[{wave - 1}].exits.{outcome}"
 
 
-def check_exits(wave: int, kind: RecruiterKind, exits: Mapping[Outcome, str]) -> None:
+def _check_exits(wave: int, kind: RecruiterKind, exits: Mapping[Outcome, str]) -> None:
     for outcome, setting in exits.items():
         if setting and (problem := exit_problem(kind, setting)):
             raise ValueError(f"{exit_path(wave, outcome)}: {problem}")

@@ -1,11 +1,12 @@
 """The strings that participants see, and a study's changes to them."""
 
 import re
-import tomllib
 from collections import ChainMap
 from collections.abc import Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
@@ -13,10 +14,9 @@ from babel.numbers import format_decimal
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from facematch.paths import SHIPPED
+from facematch.catalogue import CORE_TEXT, catalogue, read_strings
 
-_FOLDER = SHIPPED / "templates" / "text"
-_FILES = ("pages.toml", "instructions.toml", "trials.toml")
+_CORE_FILES = [CORE_TEXT / name for name in ("pages.toml", "instructions.toml", "trials.toml")]
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 _GROUPED_DIGITS = re.compile(r"(?<![\w/=.@-])\+?\(?\d[\d ()./-]{5,30}\d(?![\w/@])")
@@ -26,29 +26,43 @@ _BETWEEN_TAGS = re.compile(r"(?<=>)[^<]+")
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
+def _files() -> list[Path]:
+    return [*_CORE_FILES, *(file for plugin in catalogue().plugins.values() for file in plugin.text_files)]
+
+
 def default_toml() -> str:
     """Return every built-in string as TOML, with the comments that group them."""
-    return "\n".join((_FOLDER / name).read_text("utf-8") for name in _FILES)
+    return "\n".join(file.read_text("utf-8") for file in _files())
 
 
 @cache
 def default_text() -> dict[str, str]:
-    return tomllib.loads(default_toml())
+    return {key: words for file in _files() for key, words in read_strings(file).items()}
 
 
-@cache
-def _keys(file_name: str) -> tuple[str, ...]:
-    return tuple(tomllib.loads((_FOLDER / file_name).read_text("utf-8")))
-
-
-def frozen_keys() -> tuple[str, ...]:
+def frozen_keys() -> list[str]:
     """Return the keys of the strings that give a stored answer its meaning."""
-    return _keys("trials.toml")
+    return [key for file in _files() if file.name == "trials.toml" for key in read_strings(file)]
 
 
-def page_keys() -> tuple[str, ...]:
+def page_keys() -> list[str]:
     """Return the keys of the strings on the pages before and after the tests."""
-    return _keys("pages.toml")
+    return list(read_strings(_CORE_FILES[0]))
+
+
+def check_strings(text: Mapping[str, str]) -> None:
+    """Raise ValueError, as pydantic expects, if these cannot replace the built-in strings."""
+    defaults = default_text()
+    for key, value in text.items():
+        if key not in defaults:
+            guess = "".join(f" (did you mean {close}?)" for close in get_close_matches(key, defaults, 1))
+            raise ValueError(f"there is no string called {key}{guess}")
+        if unknown := set(PLACEHOLDER.findall(value)) - {*PLACEHOLDER.findall(defaults[key]), *defaults}:
+            raise ValueError(f"{key} cannot fill in {{{unknown.pop()}}}")
+    for file in _files():  # Keys of different plug-ins are never on one screen.
+        keys = [text.get(k, key).lower() for k, key in read_strings(file).items() if k.startswith("key_")]
+        if len(set(keys)) < len(keys) or not all(len(key) == 1 and key.isalpha() for key in keys):
+            raise ValueError("each key_ string must be one letter, and no two the same")
 
 
 @lru_cache(1024)  # Everyone who arrives is shown the same texts.

@@ -1,7 +1,8 @@
 """Materials as tasks see them."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 Kind = Literal["test", "check", "practice", "study", "question"]
 Status = Literal["custom", "official", "demo"]
@@ -11,7 +12,9 @@ SAME = "same"
 DIFFERENT = "different"
 ABSENT = "absent"
 INCONCLUSIVE = "inconclusive"
+UNSTATED = "unstated"  # the instrument of materials that could be one, but do not say
 UPRIGHT, INVERTED = "upright", "inverted"
+BINS = range(1, 21)  # of difficulty, from the easiest
 
 
 def leaning(rating: int) -> str:
@@ -21,7 +24,7 @@ def leaning(rating: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One row of a manifest."""
+    """One trial's or question's content: a row of a manifest."""
 
     name: str
     kind: Kind = "test"
@@ -31,7 +34,10 @@ class Item:
     similarity: float | None = None
     block: str | None = None
     text: str = ""
-    curve: tuple[float, float, float] | None = None  # a calibrated pair's ease, slope and lean
+    curve: tuple[float, float, float] | None = None  # a calibrated item's intercept, discrimination and bias
+    data: Mapping[str, Any] = field(
+        default_factory=dict, hash=False
+    )  # the format's own, as plain JSON values
 
     @property
     def is_inverted(self) -> bool:
@@ -66,6 +72,7 @@ class Materials:
     binning: Binning | None = None
     credit: str = ""
     calibration: Calibration | None = None
+    instrument: str = ""  # the published test whose items these are, where the format alone cannot tell
 
     def of_kind(self, kind: Kind) -> list[Item]:
         return [item for item in self.items if item.kind == kind]

@@ -18,6 +18,11 @@ class Observer:
     eligible: bool = True
     age: int = 30
     gender: str = "female"
+    seed: float = 0.0  # for the traits that are not listed here
+
+    def trait(self, name: str) -> float:
+        """Return their standing on any further trait. It is unrelated to the others, and never changes."""
+        return Random(f"{self.seed}/{name}").gauss()
 
 
 # Each trait's correlation with matching, and with itself two weeks on. With the noise of single trials
@@ -58,6 +63,7 @@ def draw_observer(rng: Random, group: str = "") -> Observer:
     inattentive = rng.random() < 0.06
     return Observer(
         **traits,
+        seed=shared,
         bias=rng.gauss(0, 0.25),
         confidence={"sr": 1.8, "examiner": 0.7}.get(group, 1.2),
         lapse=0.5 if inattentive else 0.01,

@@ -11,6 +11,7 @@ from facematch.tasks.screens import Question
 
 class QuestionList(Task[S]):
     format = ""
+    asks_questions = True
 
     @abstractmethod
     def ask(self) -> dict[str, Question]:
@@ -35,7 +36,3 @@ class QuestionList(Task[S]):
 
     def screen(self, item: Item) -> Question:
         return self.questions[item.name]
-
-    def points(self, item: str, response: str) -> int | None:
-        """What an answer adds to the total, where there is one."""
-        return None

@@ -1,14 +1,20 @@
 """Trials and questions as data: what is shown and how it is answered. The browser draws these."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from facematch.tasks.items import leaning
+
+LONGEST_RESPONSE = 5000  # characters
+TICK_SEPARATOR = "|"  # between the options ticked in a multiple choice
 
 
 @dataclass(frozen=True, slots=True)
 class Display:
+    """A trial's pictures, after a fixation cross."""
+
     images: tuple[str, ...]
     duration_ms: int  # 0 leaves it up until the answer
     fixation_ms: int
@@ -27,18 +33,23 @@ class Slider:
 
 @dataclass(frozen=True, slots=True)
 class Control:
-    """`buttons` are labelled by the text keys `answer_<option>` and `key_<option>`. `pick` divides the
+    """How a trial is answered.
+
+    `buttons` are labelled by the text keys `answer_<option>` and `key_<option>`. `pick` divides the
     pictures evenly among its numbered options, and has buttons for any others. `scale` gives one of its
     options as a rating. `sort` has two, chosen by dragging left or right. `none` goes on by itself, with an
-    empty response."""
+    empty response. `custom` is drawn by the function `name` in the plug-in's static/controls.js, which is
+    given the `parameters`; without options, it may give any response."""
 
-    type: Literal["buttons", "pick", "scale", "sort", "none"]
+    type: Literal["buttons", "pick", "scale", "sort", "none", "custom"]
     options: tuple[str, ...] = ()
     prompt: str = ""  # a text key
     slider: Slider | None = None
     during: bool = False  # it may be answered while a timed display shows
     revisable: bool = False  # all of the test's trials are open until they are submitted together
     subject: str = ""  # ends its text keys, where the pictures are not of people
+    name: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)  # participants can read these
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +74,7 @@ class Screen:
         if self.control.type == "scale":
             on_scale = rating is not None and str(rating) in options and response == leaning(rating)
             return None if on_scale else "the rating must be on the scale, and the response on its side"
-        if response not in options:
+        if response not in options and (options or self.control.type != "custom"):
             return f"the response must be one of {', '.join(options)}"
         if slider is None:
             return None if rating is None else "this trial has no rating"
@@ -79,10 +90,10 @@ def is_revisable(screen: object) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """In the text and labels, `{key}` stands for the participant string of that name."""
+    """A question on a form. In the text and labels, `{key}` stands for the string of that name."""
 
     text: str
-    type: Literal["choice", "scale", "number", "text"]
+    type: Literal["choice", "multiple", "scale", "number", "text"]
     options: tuple[tuple[str, str], ...] = ()  # each stored value with its label
     low: float | None = None
     high: float | None = None
@@ -95,6 +106,10 @@ class Question:
             return "a question has no rating"
         if not response.strip():
             return "this question needs an answer" if self.required or response else None
+        if self.type == "multiple":
+            ticked = response.split(TICK_SEPARATOR)
+            in_order = [value for value, _ in self.options if value in ticked]
+            return None if ticked == in_order else "those are not options, each once and in their order"
         if self.options:
             is_option = any(response == value for value, _ in self.options)
             return None if is_option else "that is not one of the options"

@@ -6,9 +6,10 @@ import mimetypes
 from flask import Flask, Response, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from facematch.catalogue import catalogue
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
-from facematch.web import console, entry, failures, front, runner, scripts
+from facematch.web import console, entry, failures, front, plugin_files, runner, scripts
 from facematch.web.config import WebConfig
 from facematch.web.middleware import remembering_files, under_prefix
 from facematch.web.throttle import new_limiter
@@ -34,10 +35,11 @@ def create_app(database: Database, config: WebConfig) -> Flask:
     # Windows takes this from its registry, where it is often text/plain, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     app = _App("facematch", template_folder=SHIPPED / "templates", static_folder=SHIPPED / "static")
+    catalogue()  # A broken plug-in is named as the server starts.
     app.config.update(MAX_CONTENT_LENGTH=LARGEST_REQUEST)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.extensions.update(database=database, config=config, limiter=new_limiter())
-    for module in (front, entry, runner, scripts, failures):
+    for module in (front, entry, runner, scripts, plugin_files, failures):
         app.register_blueprint(module.blueprint)
     console.install(app)
     app.after_request(_add_headers)

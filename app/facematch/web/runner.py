@@ -8,21 +8,18 @@ from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 
+from facematch.studies.configured_tests import UnavailableTestError
 from facematch.studies.participation.delivery import Opening, State, current_state, image_bundle, open_tab
 from facematch.studies.participation.ending import describe_ending
 from facematch.studies.participation.events import event_parser, report
-from facematch.studies.participation.recording import (
-    LONGEST_RESPONSE,
-    MOST_UNSENT,
-    Answer,
-    RefusedError,
-    record,
-)
+from facematch.studies.participation.recording import MOST_UNSENT, Answer, RefusedError, record
 from facematch.studies.participation.sitting import get_sitting
 from facematch.studies.recruiters import normal_id
-from facematch.studies.study_file import explain
+from facematch.tasks.contract import explain
+from facematch.tasks.screens import LONGEST_RESPONSE
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
+from facematch.web.plugin_files import plugin_files
 
 _PIECES_AT_ONCE = 40
 _STATUS = {"unknown": 404, "withdrawn": 410, "invalid": 422, "stale": 409, "gap": 409, "answered": 409}
@@ -56,6 +53,8 @@ def sitting_page(name: str, token: str) -> ResponseReturnValue:
         return exit_page(study, sitting.source, sitting.outcome, sitting.exit(), **values)
     if sitting.withdrawn_at is not None:
         return page("notice", study, sitting.source, reason="withdrawn", recruited=recruited)
+    if study.unavailable:
+        return page("notice", study, sitting.source, reason="unavailable"), 503
     settings = {
         "storage_key": key,
         "code": sitting.participant,
@@ -63,6 +62,7 @@ def sitting_page(name: str, token: str) -> ResponseReturnValue:
         "show_link": study.file.recruiter.kind != "lab",
         "display": study.file.display.model_dump(),
         "text": study.version.text.for_browser,
+        "plugins": {name: plugin_files(name) for name in {setup.test.plugin for setup in study.setups}},
     }
     return page("run", study, sitting.source, settings=settings)
 
@@ -79,7 +79,7 @@ def state(name: str, token: str) -> dict[str, Any]:
 
 def _rendered(state: State) -> dict[str, Any]:
     if part := state.payload["part"]:
-        text, questions = state.sitting.study.version.text, part.pop("questions")
+        questions, text = part.pop("questions")
         form = {
             "t": text,
             "questions": questions,
@@ -122,6 +122,12 @@ def refuse(refusal: RefusedError) -> ResponseReturnValue:
     return {"refused": refusal.kind, "detail": str(refusal), "position": refusal.position}, _STATUS[
         refusal.kind
     ]
+
+
+@blueprint.errorhandler(UnavailableTestError)
+def postpone(_: UnavailableTestError) -> ResponseReturnValue:
+    """Fail as an outage does, so that the browser keeps its answers and tries again."""
+    return {"failed": "unavailable"}, 503
 
 
 @blueprint.errorhandler(ValidationError)

@@ -8,8 +8,8 @@ from facematch.builder.built import Built
 from facematch.builder.photos import Photo, Similarity, shuffled_people
 from facematch.builder.retouching import grey_photo
 from facematch.errors import UserError
-from facematch.materials.formats.lineup_manifest import CANDIDATE_COLUMNS
 from facematch.materials.sources import ImageSource
+from facematch.plugins.one_to_many.manifest import CANDIDATE_COLUMNS
 from facematch.tasks.items import ABSENT
 
 CANDIDATES = 8

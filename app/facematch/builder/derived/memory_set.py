@@ -9,9 +9,9 @@ from facematch.builder.built import Built
 from facematch.builder.photos import Photo, Similarity, shuffled_people
 from facematch.builder.retouching import face_only, grey_photo
 from facematch.errors import UserError
-from facematch.materials.formats.memory_manifest import COLUMNS, IMAGE_COLUMNS
 from facematch.materials.sources import ImageSource
-from facematch.tasks.memory.three_choice import CHOICES, HARD, LEARN, NOISE, NOVEL, PRACTICE, SCORED_TRIALS
+from facematch.plugins.memory.memory_manifest import COLUMNS, IMAGE_COLUMNS
+from facematch.plugins.memory.three_choice import CHOICES, HARD, LEARN, NOISE, NOVEL, PRACTICE, SCORED_TRIALS
 
 TARGETS, VIEWS = 6, 3
 MIN_TARGET_PHOTOS = VIEWS + 2

@@ -11,7 +11,7 @@ import numpy as np
 from facematch.builder.forms.binning import Binned
 from facematch.builder.forms.drawing import Draw, draw_forms, photos_in
 from facematch.builder.photos import Photo
-from facematch.tasks.matching.bins import BINS
+from facematch.tasks.items import BINS
 
 CHECKS_PER_ANSWER = 5
 _NOT_MIRRORED = (

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from facematch.builder.forms.ranks import replace_by_quantiles
 from facematch.builder.pair_scores import Floats, Indices, Mask, PairScores, is_same, numbered
-from facematch.tasks.items import Binning
-from facematch.tasks.matching.bins import BINS
+from facematch.tasks.items import BINS, Binning
 
 _EDGE = np.float32(2e-6)  # in bins: a score of 0.35 is stored as 0.34999999, yet belongs above that edge
 _DROPPED = len(BINS)  # a level past the last

@@ -15,7 +15,8 @@ from facematch.builder.forms.binning import Binned, Pool
 from facematch.builder.forms.packing import Numbers, pack
 from facematch.builder.forms.shortfalls import check_bins_fill, reuse_error
 from facematch.builder.pair_scores import Indices, Mask
-from facematch.tasks.matching.bins import BINS, PAIRS_PER_ANSWER
+from facematch.plugins.matching.requirements import PAIRS_PER_ANSWER
+from facematch.tasks.items import BINS
 
 PAIRS = len(BINS) * PAIRS_PER_ANSWER  # of each answer
 _SHORTLIST = 1500  # pairs of a bin that the search looks at

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from facematch.tasks.matching.bins import PAIRS_PER_ANSWER
+from facematch.plugins.matching.requirements import PAIRS_PER_ANSWER
 
 Numbers = NDArray[np.int64]
 _STEPS = 2000

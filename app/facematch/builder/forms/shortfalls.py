@@ -2,7 +2,8 @@
 
 from facematch.builder.forms.binning import Binned, Pool
 from facematch.errors import ProblemsError, UserError
-from facematch.tasks.matching.bins import BINS, PAIRS_PER_ANSWER
+from facematch.plugins.matching.requirements import PAIRS_PER_ANSWER
+from facematch.tasks.items import BINS
 
 
 def check_bins_fill(binned: Binned, forms: int) -> None:

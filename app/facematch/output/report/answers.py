@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Text, cast, func, select
 
+from facematch.catalogue import ConfiguredTest
 from facematch.stats.estimates import Floats, floats
 from facematch.store.schema import participants, parts, responses, sittings, trials
-from facematch.studies.library import ConfiguredTest
-from facematch.studies.review.results import Results
+from facematch.studies.review.statuses import Results
 from facematch.tasks.items import Item
-from facematch.tasks.question_list import QuestionList
 
 _APART = "\x1f"
 
@@ -40,10 +39,7 @@ def load_answers(
 
     @cache
     def worth(name: str, response: str) -> float | None:
-        if isinstance(task, QuestionList):
-            return task.points(name, response)
-        item = task.items[name]
-        return None if item.key is None else bool(item.is_correct(response))
+        return task.points(task.items[name], response)
 
     rows = [row for row in connection.execute(_query(results, setup, wave)) if row[0] in wanted]
     # The spare last column takes checks, practice and study screens.

@@ -1,47 +1,48 @@
 """What a study's report is computed from, all from one snapshot."""
 
+import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
+from facematch.catalogue import ConfiguredTest
 from facematch.output.report.answers import Answers, load_answers
-from facematch.rules.judging import RULE_COLUMNS
+from facematch.rules.exclusions import SittingRow
+from facematch.rules.settings import RULE_COLUMNS
 from facematch.stats.estimates import Floats
 from facematch.store.schema import study_versions
-from facematch.studies.library import ConfiguredTest
-from facematch.studies.review.results import Result, Results
-from facematch.studies.review.standings import collected_columns
+from facematch.studies.review.statuses import Results
 from facematch.studies.study import Study
-from facematch.studies.study_file import StudyFile, parse_study
+from facematch.studies.study_file import LaterWave
 
 
 @dataclass(frozen=True)
 class Sample:
     """Sittings. Narrow it to one wave before taking values, or people are counted once a wave."""
 
-    rows: list[Result]
+    rows: list[SittingRow]
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __iter__(self) -> Iterator[Result]:
+    def __iter__(self) -> Iterator[SittingRow]:
         return iter(self.rows)
 
     @property
     def sitting_ids(self) -> set[int]:
-        return {row.sitting.id for row in self.rows}
+        return {row.sitting_id for row in self.rows}
 
-    def where(self, keep: Callable[[Result], object]) -> "Sample":
+    def where(self, keep: Callable[[SittingRow], object]) -> "Sample":
         return Sample([row for row in self.rows if keep(row)])
 
     def wave(self, wave: int) -> "Sample":
-        return self.where(lambda row: row.sitting.wave == wave)
+        return self.where(lambda row: row.wave == wave)
 
     def group(self, name: str) -> "Sample":
-        return self.where(lambda row: row.sitting.group_name == name)
+        return self.where(lambda row: row.group == name)
 
     def having(self, *columns: str) -> "Sample":
         """Those with a number in every one of the columns."""
@@ -51,7 +52,7 @@ class Sample:
         """Blanks are left out."""
         return self.paired(column)[0]
 
-    def scored(self, column: str) -> list[tuple[Result, float]]:
+    def scored(self, column: str) -> list[tuple[SittingRow, float]]:
         """Those who have the score, each with it."""
         return list(zip(self.having(column), self.values(column).tolist(), strict=True))
 
@@ -63,7 +64,7 @@ class Sample:
     def across_waves(self, column: str, first: int, second: int) -> tuple[Floats, Floats]:
         """One score in two waves, over the people who have both."""
         earlier, later = (
-            {row.sitting.code: row.scores[column] for row in self.wave(wave).having(column)}
+            {row.participant: row.scores[column] for row in self.wave(wave).having(column)}
             for wave in (first, second)
         )
         both = [code for code in earlier if code in later]
@@ -88,8 +89,11 @@ class Given:
 
 
 class ReportData:
-    def __init__(self, connection: Connection, results: Results) -> None:
-        self.connection, self.results = connection, results
+    """A study's sittings, tests and answers, for the sections of its report."""
+
+    def __init__(self, results: Results) -> None:
+        self.connection, self.results = results.connection, results
+        self.rows = list(results.read())
         self._answers: dict[tuple[str, int], Answers] = {}
 
     @property
@@ -98,12 +102,12 @@ class ReportData:
 
     @cached_property
     def included(self) -> Sample:
-        return self.everyone.where(lambda row: row.verdict.status == "included")
+        return self.everyone.where(lambda row: row.inclusion.status == "included")
 
     @cached_property
     def everyone(self) -> Sample:
         """Without exclusions. Those who withdrew are still left out."""
-        return Sample([row for row in self.results.rows if "withdrawn" not in row.verdict.reasons])
+        return Sample([row for row in self.rows if "withdrawn" not in row.inclusion.reasons])
 
     @property
     def waves(self) -> list[int]:
@@ -112,7 +116,7 @@ class ReportData:
     @cached_property
     def groups(self) -> list[str]:
         """The controls first."""
-        found = (row.sitting.group_name for row in self.results.rows)
+        found = (row.group for row in self.rows)
         return list(dict.fromkeys([*self.study.file.group_names, *found]))
 
     @cached_property
@@ -137,16 +141,18 @@ class ReportData:
     @cached_property
     def rules_applied(self) -> list[str]:
         """The rules that are on and, in some wave, have a score to judge by."""
-        collected = set(self.results.attached).union(*(collected_columns(self.study, w) for w in self.waves))
+        collected = set(self.results.attached).union(*(self.study.collected_columns(w) for w in self.waves))
         return [
             rule
             for rule, columns in RULE_COLUMNS.items()
             if collected.intersection(columns) and rule not in self.study.file.rules.off
         ]
 
-    def file_of_version(self, number: int) -> StudyFile:
+    def later_waves_in(self, number: int) -> list[LaterWave]:
+        """Return the later waves' timing in one version of the study."""
         this = (study_versions.c.study_id == self.study.id) & (study_versions.c.version == number)
-        return parse_study(self.connection.execute(select(study_versions.c.toml).where(this)).scalar_one())
+        toml = self.connection.execute(select(study_versions.c.toml).where(this)).scalar_one()
+        return [LaterWave(**wave) for wave in tomllib.loads(toml).get("later_waves", [])]
 
     def answers(self, given: Given) -> Answers:
         """The scored items of the included people who completed the test as it is now set up."""

@@ -4,8 +4,9 @@ from math import inf
 from typing import NamedTuple
 
 from facematch.output.report.data import ReportData, Sample
+from facematch.stats.groups import FEWEST_IN_GROUP
+from facematch.tasks.contract import Subscore
 
-OFMT, CFMT, CFMT_PLUS = "ofmt_long_correct", "cfmt_total", "cfmt_plus_total"
 WITHOUT_EXCLUSIONS = "Without exclusions, everyone who has the score counts, unless they withdrew."
 
 
@@ -14,25 +15,22 @@ class Measure(NamedTuple):
     label: str
     test: str = ""  # empty for a score attached from elsewhere
     bounds: tuple[float, float] = (-inf, inf)
+    ranks_people: bool = True
 
 
 AGE = Measure("age", "Age", bounds=(0, inf))
 
 
-def measures(data: ReportData, wave: int) -> list[Measure]:
-    """Each test's main score, the CFMT within the CFMT+, and the attached scores."""
+def measures(data: ReportData, wave: int, every_subscore: bool = False) -> list[Measure]:
+    """Return each test's primary score, the subscores that are compared as those are, and attached scores."""
     found = {}
-    for given in data.scored_tests:
-        if given.wave == wave:
-            test = given.setup.test
-            found[given.primary_score] = Measure(
-                given.primary_score,
-                f"{test.name} {test.primary_score}",
-                test.name,
-                given.setup.task.primary_range(),
-            )
-    if CFMT_PLUS in found:
-        found.setdefault(CFMT, Measure(CFMT, "cfmt-plus first 72", "cfmt-plus", (0, 72)))
+    for given in (given for given in data.scored_tests if given.wave == wave):
+        test, task = given.setup.test, given.setup.task
+        primary = Subscore(test.primary_score, test.primary_score, task.primary_range(), is_compared=True)
+        for each in (primary, *task.subscores()):
+            if each.is_compared or every_subscore:
+                column, label = test.column(each.score), f"{test.name} {each.label}"
+                found[column] = Measure(column, label, test.name, each.bounds, test.ranks_people)
     for name in data.results.attached:
         if data.everyone.wave(wave).having(name):
             found.setdefault(name, Measure(name, name))
@@ -60,3 +58,9 @@ def scores(sample: Sample, column: str) -> list[float]:
 
 def genders(sample: Sample) -> list[str]:
     return [str(gender) for row in sample if (gender := row.scores.get("gender"))]
+
+
+def large_enough(groups: dict[str, Sample], *columns: str) -> dict[str, Sample]:
+    """Return the groups in which enough people have all these scores, narrowed to those people."""
+    having = {name: people.having(*columns) for name, people in groups.items()}
+    return {name: people for name, people in having.items() if len(people) >= FEWEST_IN_GROUP}

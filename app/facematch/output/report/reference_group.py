@@ -2,7 +2,7 @@
 
 from facematch.output.report.answers import Answers
 from facematch.output.report.data import Given, ReportData, Sample
-from facematch.rules.exclusions import CONTROL
+from facematch.rules.settings import CONTROL
 
 
 def reference_group(data: ReportData) -> str:

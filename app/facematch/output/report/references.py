@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.measures import Measure, measures, scores
-from facematch.rules.exclusions import CONTROL
-from facematch.rules.norms import PUBLISHED, as_published
+from facematch.rules.exclusions import SittingRow
+from facematch.rules.settings import CONTROL
 from facematch.stats import single_case
-from facematch.studies.review.results import Result
 
 
 @dataclass(frozen=True)
@@ -17,9 +16,9 @@ class Reference:
     members: frozenset[int] = frozenset()  # the sittings that it was computed from
     without: dict[float, single_case.Summary] = field(default_factory=dict)
 
-    def for_person(self, row: Result, score: float) -> single_case.Summary | None:
+    def for_person(self, row: SittingRow, score: float) -> single_case.Summary | None:
         """Never a sample that includes them. None if too little is left."""
-        return self.without.get(score) if row.sitting.id in self.members else self.whole
+        return self.without.get(score) if row.sitting_id in self.members else self.whole
 
 
 def first_measures(data: ReportData) -> dict[str, tuple[Measure, int]]:
@@ -43,17 +42,19 @@ def controls(included: Sample, column: str) -> Reference:
 
 def is_as_published(data: ReportData, measure: Measure) -> bool:
     setups = [setup for setup in data.results.setups if setup.test.name == measure.test]
-    return bool(setups) and all(as_published(setup.test, setup.task) for setup in setups)
+    return bool(setups) and all(setup.is_as_published for setup in setups)
 
 
 def norm(data: ReportData, measure: Measure, published: bool = True) -> Reference | None:
     """The study's own, or else the published one where that holds."""
     name, found = "study's norm", data.study.file.norms.get(measure.column)
     if found is None and published and is_as_published(data, measure):
-        name, found = "published norm", PUBLISHED.get(measure.column)
+        test = next(setup.test for setup in data.results.setups if setup.test.name == measure.test)
+        norms = {test.column(score): norm for score, norm in test.norms.items()}
+        name, found = "published norm", norms.get(measure.column)
     return Reference(name, single_case.Summary(found.mean, found.sd, found.n)) if found else None
 
 
-def status(row: Result) -> str:
-    reasons = ", ".join(row.verdict.reasons)
-    return f"{row.verdict.status} ({reasons})" if reasons else row.verdict.status
+def status(row: SittingRow) -> str:
+    reasons = ", ".join(row.inclusion.reasons)
+    return f"{row.inclusion.status} ({reasons})" if reasons else row.inclusion.status

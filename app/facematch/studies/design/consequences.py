@@ -63,7 +63,7 @@ def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     elif isinstance(value, list) and all(isinstance(row, dict) for row in value):
         # Rows go by their names where they have them, so that adding one does not change all that follow.
         seen: Counter[str] = Counter()
-        names = [row.get("test") or row.get("name") or str(at) for at, row in enumerate(value, 1)]
+        names = [row.get("name") or row.get("test") or str(at) for at, row in enumerate(value, 1)]
         yield path, names
         for name, row in zip(names, value, strict=True):
             seen[name] += 1

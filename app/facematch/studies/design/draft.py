@@ -2,16 +2,17 @@
 
 import json
 import math
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import tomlkit
 
+from facematch.catalogue import find_test
 from facematch.errors import UserError
 from facematch.studies.design.form_schema import FieldSchema, below, row_schema, study_schema
 from facematch.studies.study_file import StudyFile
-from facematch.tasks.catalogue import TESTS, find_test
 
 Draft = dict[str, Any]
 FormData = Mapping[str, list[str]]
@@ -19,8 +20,8 @@ FormData = Mapping[str, list[str]]
 
 def draft_of(file: StudyFile) -> Draft:
     values = file.model_dump(mode="json")
-    for entry in values["tests"]:
-        entry["settings"] = TESTS[entry["test"]].settings(entry["settings"]).model_dump(mode="json")
+    for entry, dumped in zip(file.tests, values["tests"], strict=True):
+        dumped["settings"] = entry.definition.settings(entry.settings).model_dump(mode="json")
     draft: Draft = _filled(study_schema(), values, "")
     return draft
 
@@ -64,6 +65,8 @@ def _typed(field: FieldSchema, text: str) -> Any:
     if field.kind == "choice":
         return next((option for option in field.options if str(option) == text), text or None)
     with suppress(ValueError, RecursionError):
+        if field.kind == "strings":
+            return tomllib.loads(text)
         if field.kind == "json":
             return json.loads(text)
         if math.isfinite(number := float(text)):

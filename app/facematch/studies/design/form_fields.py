@@ -6,31 +6,33 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import tomlkit
+
+from facematch.catalogue import all_tests
+from facematch.rules.settings import SETTING_LABELS
 from facematch.studies.design.draft import Draft
 from facematch.studies.design.form_schema import FieldSchema, below, row_schema, study_schema
 from facematch.studies.design.freezing import FROZEN_DISPLAY, Begun
 from facematch.studies.study_file import TestEntry
 from facematch.studies.text import frozen_keys
-from facematch.tasks.catalogue import TESTS
 
 _LABELS = {
     "kind": "Recruiter",
     "exits": "Completion codes",
     "off": "Rules switched off",
     "rules": "Exclusion rules",
-    "cfmt_sds": "CFMT SDs",
+    "cutoffs": "Your own cut-offs",
+    **SETTING_LABELS,
     "sd": "SD",
 }
-_ROW_NOUNS = {"later_waves": "wave"}
+_ROW_NOUNS = {"later_waves": "wave", "cutoffs": "cut-off"}
 _PROSE = ("consent", "debrief", "instructions")
-_FROZEN_IN_A_TEST = ("materials", "shuffle", "settings")
+_FROZEN_IN_A_TEST = ("name", "materials", "shuffle", "settings")
 _TURNING_OFF = f"To turn a rule off, tick it under {_LABELS['off']}."
 
 
 def _label(key: str) -> str:
     words = re.sub(r"_(ms|px|mm|s)$", r" (\1)", key).replace("_", " ").capitalize()
-    for name in ("CFMT", "PI-20", "AQ-50"):
-        words = re.sub(f"(?i)^{name.replace('-', '')}", name, words)
     return _LABELS.get(key, words)
 
 
@@ -91,6 +93,8 @@ def _format_value(schema: FieldSchema, value: Any) -> list[str]:
         return [""]
     if schema.kind == "lines":
         return ["\n".join(value)]
+    if schema.kind == "strings":
+        return [tomlkit.dumps(value).strip() if isinstance(value, dict) else value]
     if schema.kind == "json":
         return [json.dumps(value)]
     return [str(value).removesuffix(".0") if schema.kind == "number" else str(value)]
@@ -103,7 +107,7 @@ def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: Begun | No
     for string in root.child("text").children:
         string.label = string.key  # as other strings name it in {braces}
     for row in root.child("tests").children:
-        if row.key in TESTS:
+        if row.key in all_tests():
             _describe_test(row, suitable[row.key], len(draft["later_waves"]) + 1)
     root.child("rules").hint = _TURNING_OFF
     if begun and begun.waves:
@@ -112,7 +116,7 @@ def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: Begun | No
 
 
 def _describe_test(row: Field, suitable: list[str], waves: int) -> None:
-    test, materials, in_waves = TESTS[row.key], row.child("materials"), row.child("waves")
+    test, materials, in_waves = all_tests()[row.key], row.child("materials"), row.child("waves")
     row.label += f": {test.title}"
     row.child("test").kind = "hidden"
     materials.kind = "choice" if test.task.format else "hidden"
@@ -122,6 +126,9 @@ def _describe_test(row: Field, suitable: list[str], waves: int) -> None:
         (n, f"Wave {n}") for n, _ in in_waves.options if int(n) <= waves or n in in_waves.values
     ]
     in_waves.hint = f"With none ticked: {'the first' if test.first_wave_only else 'every'} wave."
+    row.child("text").label = "Its own wording"
+    row.child("name").label = "Your name for it"
+    row.child("name").hint = "Optional. It heads the test's columns, and lets you add the test again."
     row.child("shuffle").hint = "Neighbouring tests with this ticked come in a random order."
 
 
@@ -140,7 +147,8 @@ def _freeze(root: Field, begun: Begun) -> None:
 
 def _shows(row: Field, entry: TestEntry) -> bool:
     first_wave = min(row.child("waves").values, key=lambda number: number.zfill(2), default="1")
-    return row.key == entry.test and first_wave == str(min(entry.waves, default=1))
+    is_named_alike = row.child("name").values[0].strip() == entry.name
+    return row.key == entry.test and is_named_alike and first_wave == str(min(entry.waves, default=1))
 
 
 def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
@@ -164,6 +172,8 @@ def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
 
 
 def _plainly(cause: str, refused: Field) -> str:
+    if refused.kind == "strings" and "valid dictionary" in cause:
+        return f"is not written as it must be. {refused.hint}"
     if refused.kind in ("number", "json") and refused.values in ([""], ['""']):
         is_cutoff = refused.path == f"rules.{refused.key}" and refused.key != "idle_hours"
         return f"must be filled in. {_TURNING_OFF * is_cutoff}".strip()

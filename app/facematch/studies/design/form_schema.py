@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from facematch.catalogue import all_tests
 from facematch.studies.study_file import MOST_WAVES, StudyFile
 from facematch.studies.text import default_text
-from facematch.tasks.catalogue import TESTS
 
-Kind = Literal["text", "number", "flag", "choice", "ticks", "lines", "group", "rows", "json"]
+Kind = Literal["text", "number", "flag", "choice", "ticks", "lines", "group", "rows", "json", "strings"]
 JsonSchema = dict[str, Any]
+_OWN_STRINGS = 'Strings to replace in this test alone, one a line, as in: practice = "Try it out"'
 
 
 @dataclass(frozen=True)
@@ -85,12 +86,13 @@ def study_schema() -> FieldSchema:
 def row_schema(rows: FieldSchema, path: str, test: str) -> FieldSchema:
     """A test's row has that test's settings, whose defaults are the published ones."""
     row = FieldSchema("group", children=rows.children)
-    if path != "tests" or test not in TESTS:
+    if path != "tests" or test not in all_tests():
         return row
-    settings = _model_schema(TESTS[test].task.settings_model)
-    for key, value in TESTS[test].published.items():
+    settings = _model_schema(all_tests()[test].task.settings_model)
+    for key, value in all_tests()[test].published.items():
         settings = settings.changed(key, default=value)
     row = row.changed("settings", kind="group", children=settings.children, hint="")
+    row = row.changed("text", kind="strings", hint=_OWN_STRINGS)
     return row.changed("waves", kind="ticks", options=tuple(range(1, MOST_WAVES + 1)))
 
 

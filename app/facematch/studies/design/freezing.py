@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
+from facematch.catalogue import ConfiguredTest
 from facematch.errors import ProblemsError, UserError
 from facematch.store.database import Database
 from facematch.store.schema import participants, sittings
-from facematch.studies.library import ConfiguredTest
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
 from facematch.studies.text import Text, frozen_keys
@@ -65,9 +65,16 @@ def _frozen_parts(file: StudyFile, waves: list[list[ConfiguredTest]]) -> dict[st
         **{f"the string {key}": text(key) for key in frozen_keys()},  # filled in, as one may quote another
     }
     for wave, setups in enumerate(waves, 1):
-        frozen[f"the tests or their order in wave {wave}"] = [(e.test, e.shuffle) for e in file.entries(wave)]
+        entries = file.entries(wave)
+        frozen[f"the tests or their order in wave {wave}"] = [
+            (e.test, e.definition.name, e.shuffle) for e in entries
+        ]
         for name in dict.fromkeys(setup.test.name for setup in setups):
             listed = [setup for setup in setups if setup.test.name == name]  # `questions` may come twice.
             frozen[f"the materials of {name} in wave {wave}"] = [setup.materials_hash for setup in listed]
             frozen[f"the settings of {name} in wave {wave}"] = [setup.task.settings for setup in listed]
+            owns = [Text(file.text | entry.text) for entry in entries if entry.definition.name == name]
+            frozen[f"the trials' own strings of {name} in wave {wave}"] = [
+                {key: own(key) for key in frozen_keys() if own(key) != text(key)} for own in owns
+            ]
     return frozen

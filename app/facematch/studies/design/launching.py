@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from math import ceil
 from urllib.parse import urlsplit
 
+from facematch.catalogue import ConfiguredTest
 from facematch.phrases import some
-from facematch.rules.exclusions import Rules
+from facematch.rules.settings import Rules
 from facematch.store.database import Database
 from facematch.studies.design.freezing import Begun, get_begun
-from facematch.studies.library import ConfiguredTest
 from facematch.studies.recruiters import Outcome
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
 from facematch.studies.text import page_keys
+from facematch.tasks.contract import ATTENTION_COLUMN
 
 UNFINISHED_MARK = "REPLACE THIS"
 OUTCOMES: dict[Outcome, str] = {
@@ -32,7 +33,7 @@ def minutes(study: Study, wave: int) -> int:
 def possible_outcomes(study: Study, wave: int) -> list[Outcome]:
     file = study.file
     possible = {
-        "screened_out": any(getattr(s.task.settings, "screen_out", False) for _, s in study.design(wave)),
+        "screened_out": any(s.task.may_screen_out for _, s in study.design(wave)),
         "full": wave == 1 and bool(file.quota or any(group.quota for group in file.groups.values())),
     }
     return [outcome for outcome in OUTCOMES if possible.get(outcome, True)]
@@ -48,8 +49,9 @@ def launch_problems(file: StudyFile, waves: list[list[ConfiguredTest]], begun: B
         problems.append("recruiter.exits.finished is empty, so nobody could be paid or credited")
     frozen = {setup.hash for setup in begun.setups}
     unfrozen = {setup.hash: setup for wave in waves for setup in wave if setup.hash not in frozen}
+    problems += dict.fromkeys(setup.unavailable for wave in waves for setup in wave if setup.unavailable)
     return problems + [
-        f"{s.test.title}: {asked}" for s in unfrozen.values() for asked in s.task.open_questions()
+        f"{s.test.label}: {asked}" for s in unfrozen.values() for asked in s.task.open_questions()
     ]
 
 
@@ -60,7 +62,11 @@ def get_launch_problems(database: Database, study: Study) -> list[str]:
 def launch_warnings(study: Study, public_address: str) -> list[str]:
     """Nothing here stops the study from opening."""
     tests = (warning for setup in study.setups for warning in _about_test(setup))
-    return list(dict.fromkeys([*_about_study(study, public_address), *_about_exits(study), *tests]))
+    return list(
+        dict.fromkeys(
+            [*_about_study(study, public_address), *_about_rules(study), *_about_exits(study), *tests]
+        )
+    )
 
 
 def _about_study(study: Study, public_address: str) -> Iterator[str]:
@@ -77,17 +83,23 @@ def _about_study(study: Study, public_address: str) -> Iterator[str]:
         yield "Participants are given nobody to write to."
     if not file.debrief.strip():
         yield "There is no debrief."
-    if not any(_has_checks(setup) for setup in study.setups):
+    if not any(setup.task.checks for setup in study.setups):
         yield "No test has attention checks, so nobody can be excluded for inattention."
     if not file.language.lower().startswith("en") and (english := set(page_keys()).difference(file.text)):
         yield f"These strings before and after the tests are still in English: {some(sorted(english))}."
-    published = Rules()
-    if changed := [key for key, value in file.rules if value != getattr(published, key)]:
+
+
+def _about_rules(study: Study) -> Iterator[str]:
+    rules, published = study.file.rules, Rules()
+    if changed := [key for key, value in rules if value != getattr(published, key)]:
         yield f"The exclusion rules depart from the defaults in {', '.join(changed)}."
-
-
-def _has_checks(setup: ConfiguredTest) -> bool:
-    return bool(getattr(setup.task.settings, "checks", False) and setup.task.materials.of_kind("check"))
+    ruled_on = [cutoff.score for cutoff in rules.cutoffs]
+    own = set().union(*map(study.collected_columns, study.file.wave_numbers))
+    for score in (score for score in ruled_on if score not in own):
+        yield f"No test gives {score}, so everyone stays pending until you attach it."
+    for test in (setup.test for setup in study.setups if setup.task.checks and setup.test.alias_of):
+        if (errors := test.column(ATTENTION_COLUMN.name)) not in ruled_on:
+            yield f"The attention checks of {test.name} exclude nobody until you add a cut-off on {errors}."
 
 
 def _about_exits(study: Study) -> Iterator[str]:
@@ -110,12 +122,12 @@ def _about_exits(study: Study) -> Iterator[str]:
 def _about_test(setup: ConfiguredTest) -> Iterator[str]:
     test = setup.test
     if setup.task.materials.status == "demo":
-        yield f"{test.title} uses demonstration materials. Its scores are not the validated test's."
+        yield f"{test.label} uses demonstration materials. Its scores are not the validated test's."
     calibration = setup.task.materials.calibration
     if calibration and calibration.source != "live":
-        yield f"{test.title} uses item parameters fitted to {calibration.source} data, not to participants'."
+        yield f"{test.label} uses item parameters fitted to {calibration.source} data, not to participants'."
     if test.task.format:
         published = dict(test.settings({}))
         changed = [f"{k} is {v}, not {published[k]}" for k, v in setup.task.settings if v != published[k]]
         if changed:
-            yield f"{test.title} departs from the published settings: {'; '.join(changed)}."
+            yield f"{test.label} departs from the published settings: {'; '.join(changed)}."

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import tomlkit
 
+from facematch.catalogue import all_tests, suited_tests
 from facematch.errors import ProblemsError, UserError
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
@@ -14,7 +15,6 @@ from facematch.studies.library import get_materials
 from facematch.studies.recruiters import RecruiterKind
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile, parse_study
-from facematch.tasks.catalogue import TESTS, suited_tests
 from facematch.tasks.items import Materials
 
 _FOLDER = SHIPPED / "stimuli" / "presets"
@@ -51,14 +51,17 @@ def new_study_file(
 LEAVE_OUT = "-"  # No materials can have this name.
 
 
+DEFAULT_PRESET = "ofmt-long"
+
+
 def starting_points() -> dict[str, str]:
-    alone = {name: test.title for name, test in TESTS.items() if test.task.format}
+    alone = {name: test.title for name, test in all_tests().items() if test.task.format}
     return alone | {name: preset_title(name) for name in preset_names() if name not in alone}
 
 
 def starting_file(start: str) -> StudyFile:
-    if start in TESTS:
-        opening = parse_study(new_study_file("new", "ofmt-long")).model_dump(exclude_unset=True)
+    if start in all_tests():
+        opening = parse_study(new_study_file("new", DEFAULT_PRESET)).model_dump(exclude_unset=True)
         return StudyFile.model_validate({**opening, "tests": [{"test": start}]})
     return parse_study(new_study_file("new", start))
 
@@ -71,7 +74,7 @@ def visible_materials(database: Database) -> dict[str, Materials]:
 def suitable_materials(database: Database) -> dict[str, list[str]]:
     """For each test, the signed-in user's materials that it can run on."""
     suits = {name: suited_tests(materials) for name, materials in visible_materials(database).items()}
-    return {test: [name for name, tests in suits.items() if test in tests] for test in TESTS}
+    return {test: [name for name, tests in suits.items() if test in tests] for test in all_tests()}
 
 
 def start_study(
@@ -81,7 +84,7 @@ def start_study(
     draft = {**draft_of(starting_file(start)), "name": name.strip()}
     draft["recruiter"]["kind"] = recruiter
     entries = [{**entry, "materials": chosen.get(entry["test"], "")} for entry in draft["tests"]]
-    without_materials = [TESTS[entry["test"]] for entry in entries if not entry["materials"]]
+    without_materials = [all_tests()[entry["test"]] for entry in entries if not entry["materials"]]
     if lacking := [test.title for test in without_materials if test.task.format]:
         raise ProblemsError("Import materials for these, or leave them out:", lacking)
     draft["tests"] = [entry for entry in entries if entry["materials"] != LEAVE_OUT]

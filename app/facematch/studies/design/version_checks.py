@@ -4,19 +4,25 @@ These are no part of reading a study file, because a version that is stored alre
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import permutations
 from urllib.parse import urlsplit
 
+from facematch.catalogue import ConfiguredTest, all_tests
+from facematch.rules.settings import RULE_COLUMNS
+from facematch.studies.columns import RESERVED_NAMES
 from facematch.studies.design.freezing import Begun
 from facematch.studies.recruiters import Exit, Outcome, resolve_exit
 from facematch.studies.study_file import StudyFile, exit_path
-from facematch.studies.text import default_text
+from facematch.studies.text import check_strings, default_text, page_keys
 
 
-def version_problems(file: StudyFile, before: Begun | None) -> list[str]:
+def version_problems(file: StudyFile, waves: list[list[ConfiguredTest]], before: Begun | None) -> list[str]:
     """Return each fault, after the path of its setting. `before` is the study as it stands, if it exists."""
     problems = [*_blanks(file, before.study.file if before else None), *_codes_given_away(file)]
+    problems += [*_names(file), *_columns(waves), *_cutoffs(file, waves), *_own_strings(file)]
     has_people = before and (before.study.is_open or before.waves)
     if before and has_people and file.recruiter.pretend and not before.study.file.recruiter.pretend:
         problems.append(
@@ -25,13 +31,65 @@ def version_problems(file: StudyFile, before: Begun | None) -> list[str]:
     return problems
 
 
+def _names(file: StudyFile) -> Iterator[str]:
+    """Yield a problem for each name that would stand for two tests."""
+    owners = {name.replace("-", "_"): (name, name) for name in all_tests()}
+    for number, entry in enumerate(file.tests, 1):
+        name = entry.definition.name
+        if owners.setdefault(name.replace("-", "_"), (name, entry.test)) != (name, entry.test):
+            yield f"tests[{number}].name: {name} is the name of another test; choose another"
+
+
+def _columns(waves: list[list[ConfiguredTest]]) -> Iterator[str]:
+    ruled_on = {name for names in RULE_COLUMNS.values() for name in names}
+    for setups in waves:
+        filled = [(s.test, column.name) for s in setups for column in s.test.columns(s.task)]
+        counts = Counter(name for _, name in filled)
+        for test, name in filled:
+            if counts[name] > 1:
+                yield f"two scores of one wave would both fill the column {name}"
+            elif name in RESERVED_NAMES or (test.alias_of and name in ruled_on):
+                yield f"{test.name} would fill the column {name}, which has another use; give it another name"
+
+
+def _cutoffs(file: StudyFile, waves: list[list[ConfiguredTest]]) -> Iterator[str]:
+    """Yield a problem for each cut-off on text, or on what looks like a misspelt score of the study's own."""
+    setups = [setup for wave in waves for setup in wave]
+    types = {column.name: column.type for setup in setups for column in setup.test.columns(setup.task)}
+    prefixes = tuple(setup.test.column("") for setup in setups)
+    for number, cutoff in enumerate(file.rules.cutoffs, 1):
+        score, path = cutoff.score, f"rules.cutoffs[{number}].score"
+        if score in RESERVED_NAMES - {"attention_errors"} or types.get(score) in ("text", "time"):
+            yield f"{path}: {score} is not a numeric score"
+        elif score not in types and (score.startswith(prefixes) or get_close_matches(score, types, 1, 0.85)):
+            [nearest] = get_close_matches(score, types, 1, 0) or ["none"]
+            yield f"{path}: the study has no score called {score}; the nearest is {nearest}"
+        elif score not in types and score != score.casefold():
+            yield f"{path}: write it in lower case, as an attached column is named"
+
+
+def _own_strings(file: StudyFile) -> Iterator[str]:
+    for number, entry in enumerate(file.tests, 1):
+        try:
+            check_strings(file.text | entry.text)
+        except ValueError as error:
+            yield f"tests[{number}].text: {error}"
+        for key, words in entry.text.items():
+            if key in page_keys():
+                yield f"tests[{number}].text: {key} is shown outside the tests, so set it for the whole study"
+            elif not words.strip() and not _is_paragraph(key):
+                yield f"tests[{number}].text: {key} must be filled in"
+
+
+def _is_paragraph(key: str) -> bool:
+    """Tell whether a string is a paragraph, which a page can do without, and not a label."""
+    return default_text().get(key, "").endswith(".")
+
+
 def _blanks(file: StudyFile, before: StudyFile | None) -> Iterator[str]:
     yield from (f"{key}: must be filled in" for key in ("title", "consent") if not getattr(file, key).strip())
     for key, words in file.text.items():
-        is_paragraph = default_text()[key].endswith(
-            "."
-        )  # A page can do without one, but not without a label.
-        if not words.strip() and not is_paragraph and not (before and before.text.get(key) == words):
+        if not words.strip() and not _is_paragraph(key) and not (before and before.text.get(key) == words):
             yield f"text.{key}: must be filled in"
 
 

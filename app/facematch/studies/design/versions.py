@@ -2,11 +2,11 @@
 
 import secrets
 import time
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection, insert, update
 
+from facematch.catalogue import ConfiguredTest
 from facematch.errors import ProblemsError, UserError
 from facematch.phrases import some
 from facematch.store.database import Database, insert_returning_id
@@ -19,11 +19,10 @@ from facematch.studies.design.draft import Draft, differences, draft_of, merged,
 from facematch.studies.design.freezing import Begun, check_change, get_begun, load_begun
 from facematch.studies.design.launching import launch_problems
 from facematch.studies.design.version_checks import version_problems
-from facematch.studies.library import ConfiguredTest, load_materials, materials_hash
+from facematch.studies.library import load_materials, materials_hash
 from facematch.studies.loading import find_study, get_study, get_version, load_study
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile, TestEntry, parse_study
-from facematch.tasks.catalogue import TESTS
 
 
 class StaleError(UserError):
@@ -60,7 +59,7 @@ def save_study(
         if before and before.version.toml == toml:
             return before
         begun = load_begun(connection, before) if before else None
-        if problems := version_problems(file, begun):
+        if problems := version_problems(file, waves, begun):
             raise ProblemsError(f"{origin} cannot be used:", list(dict.fromkeys(problems)))
         study_id = before.id if before else _add(connection, file.name)
         version = _next_version(connection, begun, file, waves) if begun else 1
@@ -106,9 +105,6 @@ def _set_up_waves(
                 setups.append(_set_up(database, connection, entry, earlier))
             except ProblemsError as unfit:
                 problems += [f"{unfit.summary}: {why}" for why in unfit.problems]
-        columns = Counter(column.name for setup in setups for column in setup.test.columns(setup.task))
-        clashes = [name for name, count in columns.items() if count > 1]
-        problems += [f"two tests of one wave would both fill the column {name}" for name in clashes]
         waves.append(setups)
     if problems:
         raise ProblemsError(f"{origin} cannot be used:", list(dict.fromkeys(problems)))
@@ -119,14 +115,15 @@ def _set_up(
     database: Database, connection: Connection, entry: TestEntry, earlier: Study | None
 ) -> ConfiguredTest:
     in_use = {each.materials for each in earlier.file.tests} if earlier else set()
-    test, name, digest = TESTS[entry.test], entry.materials, ""
+    test, name, digest = entry.definition, entry.materials, ""
     if name:
         digest = materials_hash(connection, name) or ""
         if not digest or not (name in in_use or may_use(connection, "materials", name)):
             raise ProblemsError(test.name, [f"no materials are called {name!r}; {_next_step(connection)}"])
     elif test.task.format:
         raise ProblemsError(test.name, ["`materials` is missing; import them first"])
-    if problems := test.problems(load_materials(database, connection, digest), entry.settings):
+    materials = load_materials(database, connection, digest)
+    if problems := test.problems(materials, entry.settings):
         raise ProblemsError(f"{test.name} with {name}" if name else test.name, problems)
     # A setting that is new in this release would change the hash, and so part the sittings that share a test.
     for setup in earlier.setups if earlier else []:
@@ -136,9 +133,8 @@ def _set_up(
             test.settings(entry.settings),
         ):
             return setup
-    return load_configured_test(
-        database, connection, store_configured_test(connection, test, digest, entry.settings)
-    )
+    stored = store_configured_test(connection, test, digest, test.bind(materials, entry.settings))
+    return load_configured_test(database, connection, stored)
 
 
 def _next_step(connection: Connection) -> str:
@@ -164,6 +160,7 @@ def set_open(database: Database, name: str, is_open: bool) -> Study:
 def save_draft(
     database: Database, study: Study, draft: Draft, based_on: int, confirmed: bool = False
 ) -> Study:
+    study.require_available()
     if draft == draft_of(study.file):
         return study
     toml, origin = to_toml({**draft, "name": study.name}), "This design"
@@ -189,6 +186,7 @@ def _all_exits(draft: Draft) -> list[dict[str, str]]:
 
 def save_codes(database: Database, study: Study, typed: Mapping[str, str], based_on: int) -> Study:
     """`typed` holds each code under "WAVE-OUTCOME"."""
+    study.require_available()
     draft = draft_of(study.file)
     for wave, exits in enumerate(_all_exits(draft), 1):
         exits.update(
@@ -225,6 +223,7 @@ def add_file(database: Database, toml: str, origin: str, confirmed: bool = False
 
 def copy_study(database: Database, study: Study, name: str) -> Study:
     """Without the completion codes, which belong to the original's listing at the recruiter."""
+    study.require_available()
     draft = {**draft_of(study.file), "name": name.strip()}
     for exits in _all_exits(draft):
         exits.clear()

@@ -11,7 +11,7 @@ from facematch.store.copying import read_batches
 from facematch.store.damage import DamageError, check_structure, is_caused_by_content
 from facematch.store.database import Database
 from facematch.store.upgrade import upgrade
-from facematch.studies.configured_tests import load_configured_test
+from facematch.studies.configured_tests import load_configured_test, setup_hash
 from facematch.studies.library import content_hash
 from facematch.studies.loading import load_version
 
@@ -65,8 +65,7 @@ def _check_hashes(connection: Connection) -> None:
         if not pictures.issuperset(digest for item in row.content["items"] for digest in item["images"]):
             raise DamageError(f"a picture in {row.name} has changed or is missing")
     for row in connection.execute(select(schema.setups)).all():
-        content = {"test": row.test, "materials_hash": row.materials_hash, "settings": row.settings}
-        if content_hash(content)[:16] != row.hash:
+        if setup_hash(row.test, row.alias, row.materials_hash, row.settings) != row.hash:
             raise DamageError("a test's settings have changed")
 
 
@@ -89,6 +88,6 @@ def _check_sittings(database: Database, connection: Connection) -> None:
             raise DamageError(f"a sitting has too few or too many {table.name}")
     in_part = (parts.c.sitting_id == trials.c.sitting_id) & (parts.c.number == trials.c.part)
     shown = select(parts.c.setup_hash, trials.c.item).join_from(trials, parts, in_part).distinct()
-    for setup_hash, item in connection.execute(shown).all():
-        if item not in load_configured_test(database, connection, setup_hash).task.items:
+    for digest, item in connection.execute(shown).all():
+        if item not in load_configured_test(database, connection, digest).task.items:
             raise DamageError("a trial names an item that its test does not have")

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from facematch.rules.exclusions import CONTROL
+from facematch.rules.settings import CONTROL
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings
 from facematch.studies.participation.quotas import is_full
@@ -150,6 +150,8 @@ def find_place(connection: Connection, arrival: Arrival, now: float) -> Place:
     sitting, secret = theirs.get(arrival.wave), arrival.study.recruiter.secret_param
     if sitting and same_secret(arrival.params.get(secret, ""), sitting.recruiter_params.get(secret, "")):
         return Place(sitting.token)
+    if arrival.study.unavailable:
+        raise TurnedAwayError("unavailable")
     if arrival.wave > 1:
         return _place_in_later_wave(arrival, theirs, now)
     if sitting:

@@ -9,9 +9,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from facematch.catalogue import ConfiguredTest
 from facematch.store.database import Database, insert_returning_id
 from facematch.store.schema import participants, parts, sittings, studies
-from facematch.studies.library import ConfiguredTest
 from facematch.studies.loading import load_study
 from facematch.studies.participation.arrival import Arrival, find_place
 from facematch.studies.participation.progress import advance

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from pydantic import Field
 from sqlalchemy import Connection, bindparam, select, update
 
+from facematch.catalogue import ConfiguredTest
 from facematch.store.database import Database
 from facematch.store.schema import sittings
 from facematch.studies.configured_tests import load_configured_test
-from facematch.studies.library import ConfiguredTest, load_images
+from facematch.studies.library import load_images
 from facematch.studies.participation.events import is_open_to_revision, known_looks, open_revisions
 from facematch.studies.participation.recording import (
     LAST_POSITION,
@@ -23,7 +24,9 @@ from facematch.studies.participation.recording import (
     require_active,
 )
 from facematch.studies.participation.sitting import PendingTrials, Sitting, load_sitting, pending_trials
-from facematch.tasks.question_list import QuestionList
+from facematch.studies.study_file import TestEntry
+from facematch.studies.text import Text
+from facematch.tasks.contract import Task
 from facematch.tasks.screens import Question
 
 LARGEST_BUNDLE = 64  # trials
@@ -94,6 +97,8 @@ def _appearance(setup: ConfiguredTest, name: str) -> Question | str:
 
 def _describe(database: Database, sitting: Sitting, pending: PendingTrials) -> dict[str, Any]:
     setup, task = pending.setup, pending.setup.task
+    entry = sitting.study.entry_of(sitting.wave, setup)
+    text = sitting.study.version.text_for(entry)
     appearance_of = database.immutable(
         ("appearances", setup.hash), lambda: cache(partial(_appearance, setup))
     )
@@ -111,23 +116,25 @@ def _describe(database: Database, sitting: Sitting, pending: PendingTrials) -> d
         "first_position": pending.first_position,
         "most_trials": task.most_trials(),
         "grows": task.plans_ahead,
-        "instructions": _instructions(sitting, pending.setup),
+        "instructions": _instructions(task, entry, text),
+        "text": text.for_browser if entry and entry.text else None,
+        "plugin": setup.test.plugin
+        if any(json.loads(screen)["control"]["name"] for screen in screens)
+        else "",
         "screens": [json.loads(screen) for screen in screens],
         "trials": trials,
-        "questions": questions,
+        "questions": (questions, text),
     }
-    if questions and not isinstance(task, QuestionList):  # A last question after the trials stands by itself.
+    if questions and not task.asks_questions:  # A last question after the trials stands by itself.
         described |= {"first_position": sitting.answered, "most_trials": len(questions), "instructions": ""}
     return described
 
 
-def _instructions(sitting: Sitting, setup: ConfiguredTest) -> str:
-    study, task = sitting.study, setup.task
-    for entry, listed in study.design(sitting.wave) if sitting.wave in study.file.wave_numbers else []:
-        if entry.instructions and (listed.test, listed.task.settings) == (setup.test, task.settings):
-            return study.version.text.markdown(entry.instructions)
-    seconds = study.version.text.number(getattr(task.settings, "exposure_ms", 0) / 1000)
-    return "".join(study.version.text.html(key, seconds=seconds) for key in task.instructions())
+def _instructions(task: Task[Any], entry: TestEntry | None, text: Text) -> str:
+    if entry and entry.instructions:
+        return text.markdown(entry.instructions)
+    seconds = text.number(task.usual_screen.display.duration_ms / 1000 if task.usual_screen else 0)
+    return "".join(text.html(key, seconds=seconds) for key in task.instructions())
 
 
 def image_bundle(database: Database, token: str, first: int, count: int) -> list[list[bytes]]:

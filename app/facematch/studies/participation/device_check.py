@@ -7,9 +7,9 @@ from typing import Any
 from PIL import Image
 from sqlalchemy import LargeBinary, func, select
 
+from facematch.catalogue import ConfiguredTest
 from facematch.store.database import Database
 from facematch.store.schema import images
-from facematch.studies.library import ConfiguredTest
 from facematch.studies.participation.arrival import Arrival
 from facematch.tasks.screens import Screen
 

@@ -24,7 +24,7 @@ from facematch.tasks.screens import is_revisable
 
 MOST_CHARACTERS = 1_000_000  # that one sitting may store, as JSON, in each kind of report
 _ROW_CHARACTERS = 50  # counted for each report, however short
-Note = Annotated[str, Field(max_length=12_000, pattern=r"^[^\x00]*$")]
+Note = Annotated[str, Field(max_length=30_000, pattern=r"^[^\x00]*$")]
 
 
 class Look(Showing):

@@ -2,10 +2,10 @@
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from facematch.catalogue import ConfiguredTest
 from facematch.store.database import Database
 from facematch.store.schema import parts, responses, sittings, trials
 from facematch.studies.configured_tests import load_configured_test
-from facematch.studies.library import ConfiguredTest
 from facematch.studies.participation.summaries import summarise
 from facematch.tasks.contract import Response, Trial
 
@@ -16,9 +16,7 @@ _UNSCORED_PARTS = (
     .order_by(parts.c.number)
 )
 _RESPONSES = (
-    select(
-        trials.c.item, responses.c.response, responses.c.rating, responses.c.rt_ms, responses.c.interruptions
-    )
+    select(trials.c.item, *responses.c["response", "rating", "rt_ms", "interruptions", "data"])
     .join(
         responses,
         (responses.c.sitting_id == trials.c.sitting_id) & (responses.c.position == trials.c.position),
@@ -54,7 +52,7 @@ def advance(database: Database, connection: Connection, sitting_id: int, now: fl
         connection.execute(_UPDATE_PART, {**key, "part": number, "scores": scores})
         summarise(connection, sitting_id, setup, so_far, scores)
         connection.execute(_ADD_DISPLAYS, {**key, "seconds": setup.task.least_seconds(so_far)})
-        if setup.task.screens_out(scores):
+        if setup.task.may_screen_out and setup.task.screens_out(scores):
             outcome = "screened_out"
             break
     connection.execute(_UPDATE_SITTING, {**key, "outcome": outcome, "ended_at": now})

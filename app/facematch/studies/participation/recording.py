@@ -1,19 +1,21 @@
 """Storing answers: in order, once each, and committed before anyone is told so."""
 
+import json
 from collections.abc import Sequence
 from typing import Annotated, Literal, Protocol, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import parts, responses, sittings, trials
 from facematch.studies.configured_tests import load_configured_test
 from facematch.studies.participation.progress import advance, plan_ahead
-from facematch.tasks.screens import is_revisable
+from facematch.tasks.contract import Response
+from facematch.tasks.screens import LONGEST_RESPONSE, is_revisable
 
 LAST_POSITION = 1_000_000
-LONGEST_RESPONSE = 5000  # characters
+LONGEST_DATA = 10_000  # characters
 # A browser waits once this many answers are unsent, which bounds what it can show unknown to the server.
 MOST_UNSENT = 20
 Position = Annotated[int, Field(ge=0, le=LAST_POSITION)]
@@ -53,6 +55,13 @@ class Showing(Payload):
     resizes: int | None = Field(None, ge=0, le=1_000_000)
 
 
+def _storable(data: JsonValue) -> JsonValue:
+    spelt = json.dumps(data, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+    if len(spelt) > LONGEST_DATA or "\\u0000" in spelt:
+        raise ValueError(f"must be at most {LONGEST_DATA:,} characters of JSON, with no null character")
+    return data
+
+
 class Answer(Showing):
     position: Position
     tab: Tab
@@ -60,6 +69,7 @@ class Answer(Showing):
     rating: int | None = Field(None, ge=-1000, le=1000)
     rt_ms: Milliseconds = None
     interruptions: int = Field(0, ge=0, le=1000)
+    data: Annotated[JsonValue, AfterValidator(_storable)] = None
 
 
 _PROGRESS = ("id", "tab", "first_tab", "seen_until", "planned", "answered", "attention_errors")
@@ -145,14 +155,14 @@ def _check(
     database: Database, connection: Connection, answer: Answer, trial: AnyRow, errors: int | None
 ) -> int | None:
     """Refuse an impossible answer; return the sitting's attention errors with this one counted."""
-    task = load_configured_test(database, connection, trial.setup_hash).task
-    item = task.items[trial.item]
-    screen = task.screen(item)
-    if problem := screen.problem(answer.response, answer.rating):
+    setup = load_configured_test(database, connection, trial.setup_hash)
+    task, item = setup.task, setup.task.items[trial.item]
+    if problem := task.response_problem(Response(item, answer.response, answer.rating, data=answer.data)):
         raise RefusedError("invalid", problem, trial.answered)
-    if answer.tab < trial.first_tab and is_revisable(screen):
+    if answer.tab < trial.first_tab and is_revisable(task.screen(item)):
         raise RefusedError("stale", "the ratings were opened in another browser since", trial.answered)
-    return (errors or 0) + (answer.response != item.key) if item.kind == "check" else errors
+    is_counted = item.kind == "check" and not setup.test.alias_of
+    return (errors or 0) + (answer.response != item.key) if is_counted else errors
 
 
 def _check_repeats(connection: Connection, sitting_id: int, answers: Sequence[Answer], answered: int) -> None:

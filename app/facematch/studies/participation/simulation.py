@@ -20,6 +20,7 @@ def simulate(
 ) -> Iterator[Observer]:
     """Yield each observer after their last wave. The same seed gives the same answers."""
     study = get_study(database, study_name)
+    study.require_available()
     groups = study.file.group_names
     # Far enough back that every wave lies in the past, and an abandoned sitting is already incomplete.
     waiting_s = sum(wave.after_days * DAY_S for wave in study.file.later_waves)
@@ -56,7 +57,7 @@ def take_sitting(
         trials = pending.trials[: rng.randrange(len(pending.trials))] if leaving else pending.trials
         given = [task.simulate(task.items[trial.item], observer, rng) for trial in trials]
         answers = [
-            Answer(position=position, tab=0, response=r.response, rating=r.rating, rt_ms=r.rt_ms)
+            Answer(position=position, tab=0, response=r.response, rating=r.rating, rt_ms=r.rt_ms, data=r.data)
             for position, r in enumerate(given, sitting.answered)
         ]
         if answers:

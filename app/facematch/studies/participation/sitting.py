@@ -5,10 +5,10 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, select
 
+from facematch.catalogue import ConfiguredTest
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, parts, sittings, studies, trials
 from facematch.studies.configured_tests import load_configured_test
-from facematch.studies.library import ConfiguredTest
 from facematch.studies.loading import load_study
 from facematch.studies.participation.recording import RefusedError
 from facematch.studies.recruiters import Exit

@@ -1,26 +1,21 @@
 """The little that the rules and the console need of a sitting, stored as each of its tests is scored."""
 
-import json
-import struct
-import sys
-from array import array
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from facematch.catalogue import ConfiguredTest
 from facematch.rules.flags import answer_flags
-from facematch.rules.judging import RULE_COLUMNS
+from facematch.rules.settings import RULE_COLUMNS
 from facematch.store.schema import summaries
-from facematch.studies.library import ConfiguredTest
-from facematch.tasks.contract import Response, Scores, Tally
-from facematch.tasks.forms.screening import Eligibility
-from facematch.tasks.matching.bins import BINS
+from facematch.tasks.contract import Response, Scores, Tally, tally_bins
+from facematch.tasks.items import BINS
 
 ASKED_IF_ADULT = "asked if adult"  # kept among the scores, under a name that no column can have
-_JUDGED = {"age", *(name for names in RULE_COLUMNS.values() for name in names)}
-_TALLIES = struct.Struct(f"<{2 * len(BINS)}H")  # correct and shown, for each bin
 
+_RULED_ON = {"age", *(name for names in RULE_COLUMNS.values() for name in names)}
 _SELECT = select(*summaries.c["scores", "flags", "bins", "displays", "interrupted"]).where(
     summaries.c.sitting_id == bindparam("sitting")
 )
@@ -37,15 +32,16 @@ def summarise(
 ) -> None:
     """Add one finished test to its sitting's summary."""
     before = connection.execute(_SELECT, {"sitting": sitting_id}).first()
-    kept, flags, bins, displays, interrupted = before or ("{}", "", "", 0, 0)
+    kept, flags, bins, displays, interrupted = before or ("{}", "", "{}", 0, 0)
+    by_test = from_json(bins)
     if tallies := tally_bins(responses):
-        packed = _TALLIES.pack(*(count for n in BINS for count in tallies.get(n, (0, 0))[:2]))
-        bins += f" {setup.test.name}:{packed.hex()}"
+        correct, trials, _ = zip(*(tallies.get(n, Tally(0, 0)) for n in BINS), strict=True)
+        by_test[setup.test.name] = {"correct": correct, "shown": trials}
     shown = [r for r in responses if r.item.images]
     row = {
-        "scores": json.dumps(json.loads(kept) | _key_scores(setup, scores), separators=(",", ":")),
+        "scores": to_json(from_json(kept) | _key_scores(setup, scores)).decode(),
         "flags": ";".join(sorted(answer_flags(responses).union(filter(None, flags.split(";"))))),
-        "bins": bins,
+        "bins": to_json(by_test).decode(),
         "displays": displays + len(shown),
         "interrupted": interrupted + sum(r.interruptions > 0 for r in shown),
     }
@@ -60,36 +56,23 @@ def _key_scores(setup: ConfiguredTest, scores: Scores) -> Scores:
     kept = {
         test.column(name): value
         for name, value in scores.items()
-        if name == test.primary_score or test.column(name) in _JUDGED
+        if name == test.primary_score or test.column(name) in _RULED_ON
     }
-    if isinstance(setup.task, Eligibility) and setup.task.settings.adult:
+    if setup.task.asks_if_adult and not test.alias_of:
         kept[ASKED_IF_ADULT] = True
     return kept
 
 
-def tally_bins(responses: Sequence[Response]) -> dict[int, Tally]:
-    """In the order in which the bins were first shown."""
-    binned = [(r.item.bin, r.correct) for r in responses if r.item.kind == "test" and r.item.bin]
-    right = Counter(n for n, correct in binned if correct)
-    return {n: Tally(right[n], shown) for n, shown in Counter(n for n, _ in binned).items()}
-
-
 def add_bins(stored: Iterable[str]) -> dict[str, dict[int, Tally]]:
-    """Each test's tallies, summed over these summaries' `bins`."""
-    by_test: dict[str, list[str]] = {}
-    for entry in "".join(stored).split():
-        test, _, packed = entry.partition(":")
-        by_test.setdefault(test, []).append(packed)
+    """Return each test's tallies by bin, summed over these summaries' `bins`."""
+    by_test = defaultdict(list)
+    for summary in map(from_json, stored):
+        for test, counts in summary.items():
+            by_test[test].append(counts)
     totals = {}
-    for test, entries in by_test.items():
-        width = 2 * len(BINS)
-        counts = array("H", bytes.fromhex("".join(entries)))
-        if sys.byteorder == "big":
-            counts.byteswap()
-        sums = [sum(counts[at::width]) for at in range(width)]
-        totals[test] = {
-            n: Tally(right, shown)
-            for n, right, shown in zip(BINS, sums[::2], sums[1::2], strict=True)
-            if shown
-        }
+    for test, people in by_test.items():
+        correct, shown = (
+            map(sum, zip(*(each[key] for each in people), strict=True)) for key in ("correct", "shown")
+        )
+        totals[test] = {n: Tally(right, of) for n, right, of in zip(BINS, correct, shown, strict=True) if of}
     return totals

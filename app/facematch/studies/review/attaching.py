@@ -10,14 +10,14 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, inser
 from facematch.errors import ProblemsError, UserError
 from facematch.external_data.attached import ScoreFile
 from facematch.phrases import counted, some
-from facematch.rules.judging import CARRIED_OVER
+from facematch.rules.settings import CARRIED_OVER
 from facematch.store.database import Database
 from facematch.store.schema import attached_scores, participants, sittings
 from facematch.studies.access.audit import log
 from facematch.studies.loading import load_study
 from facematch.studies.recruiters import normal_id
 from facematch.studies.review.search import sitting_recruiter_id
-from facematch.studies.review.standings import Proposal, collected_columns, load_standings
+from facematch.studies.review.statuses import Proposal, load_statuses
 from facematch.studies.study import Source, Study
 
 
@@ -71,8 +71,8 @@ def _check_columns(study: Study, file: ScoreFile, wave: int, reserved: Collectio
         raise UserError(
             f"The file has rows of wave {others[0]}, but they would go to wave {wave}. Choose that wave."
         )
-    carried = collected_columns(study, 1).intersection(CARRIED_OVER)
-    if taken := sorted({*reserved, *collected_columns(study, wave), *carried}.intersection(file.names)):
+    carried = study.collected_columns(1).intersection(CARRIED_OVER)
+    if taken := sorted({*reserved, *study.collected_columns(wave), *carried}.intersection(file.names)):
         raise UserError(
             f"{study.name} fills {', '.join(taken)} itself. Choose other columns, or rename them."
         )
@@ -107,11 +107,11 @@ def _match(
 
 def _status_changes(connection: Connection, study: Study, source: Source, proposal: Proposal) -> list[str]:
     now = time.time()
-    before, after = (load_standings(connection, study, source, now, each).rows for each in (None, proposal))
+    before, after = (load_statuses(connection, study, source, now, each).rows for each in (None, proposal))
     changes = Counter(
-        (was.wave, was.verdict.status, will.verdict.status)
+        (was.wave, was.inclusion.status, will.inclusion.status)
         for was, will in zip(before, after, strict=True)
-        if was.verdict.status != will.verdict.status
+        if was.inclusion.status != will.inclusion.status
     )
     return [
         f"From {was} to {will}: {counted(count, 'participant')}"

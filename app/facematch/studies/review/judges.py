@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
+from facematch.catalogue import ConfiguredTest
 from facematch.errors import ProblemsError, UserError
 from facematch.external_data.ratings import Judge, Ratings
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import outside_judges
 from facematch.studies.access.audit import log
-from facematch.studies.library import ConfiguredTest, load_images
+from facematch.studies.library import load_images
 from facematch.studies.loading import get_study, load_study
 from facematch.studies.study import Study
 from facematch.studies.study_file import checked_name
 from facematch.tables.reader import column_key
-from facematch.tasks.matching.rated_pairs import RatedPairs
 
 Scoring = Callable[[list[tuple[bytes, bytes]]], dict[str, list[float | None]]]
 
@@ -22,7 +22,7 @@ Scoring = Callable[[list[tuple[bytes, bytes]]], dict[str, list[float | None]]]
 def rated_test(database: Database, study_name: str, test: str, wave: int) -> tuple[Study, ConfiguredTest]:
     study = get_study(database, study_name)
     study.require_wave(wave)
-    rated = {s.test.name: s for s in study.version.waves[wave - 1] if isinstance(s.task, RatedPairs)}
+    rated = {s.test.name: s for s in study.version.waves[wave - 1] if s.task.rating_end}
     if test not in rated:
         raise UserError(
             f"{test} is not among {study_name}'s tests of rated pairs: {', '.join(rated) or 'none'}."
@@ -47,9 +47,8 @@ def scored_judges(database: Database, setup: ConfiguredTest, group: str, score: 
 
 
 def imported_judges(found: Ratings, setup: ConfiguredTest, human: bool) -> list[Judge]:
-    assert isinstance(setup.task, RatedPairs)
     keys = {column_key(item.name): item.key for item in setup.task.materials.of_kind("test")}
-    end, example = setup.task.settings.points // 2, setup.task.materials.of_kind("test")[0].name
+    end, example = setup.task.rating_end, setup.task.materials.of_kind("test")[0].name
     problems = [
         *(
             f"{name} is no pair of this test, as {example} is"

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
+from facematch.catalogue import Test
+from facematch.rules.exclusions import SittingRow
 from facematch.store.database import Database
 from facematch.store.schema import participants, sittings, summaries
 from facematch.studies.loading import all_studies
 from facematch.studies.participation.summaries import add_bins
-from facematch.studies.review.standings import Standing, load_standings
+from facematch.studies.review.statuses import load_statuses
 from facematch.studies.study import Source, Study
-from facematch.tasks.catalogue import Test
 from facematch.tasks.contract import Tally, Value
 
 
@@ -79,7 +80,7 @@ class Retest:
 class Watch:
     flow: Flow
     notes: list[str]
-    scores: list[tuple[Test, dict[str, Counter[Value]]]]  # each primary_score's values, by group
+    scores: list[tuple[Test, dict[str, Counter[Value]]]]  # each primary score's values, by group
     bins: list[tuple[Test, dict[int, Tally]]]
     browsers: dict[str, BrowserCounts]
     retests: list[Retest]
@@ -97,9 +98,9 @@ def watch(database: Database, study: Study, source: Source, wave: int, now: floa
     browsers: dict[str, BrowserCounts] = defaultdict(BrowserCounts)
     stored_bins = []
     with database.read() as connection:
-        standings = load_standings(connection, study, source, now)
-        rows = [row for row in standings.rows if row.wave == wave]
-        kept = {row.sitting_id: row for row in rows if row.verdict.status != "excluded"}
+        statuses = load_statuses(connection, study, source, now)
+        rows = [row for row in statuses.rows if row.wave == wave]
+        kept = {row.sitting_id: row for row in rows if row.inclusion.status != "excluded"}
         for sitting_id, browser, displays, interrupted, bins in connection.execute(conduct).all():
             if displays:
                 counts = browsers[browser.partition(" ")[0] if browser else "Unknown"]
@@ -110,30 +111,29 @@ def watch(database: Database, study: Study, source: Source, wave: int, now: floa
                 stored_bins.append(bins)
     tests = [setup.test for setup in study.version.waves[wave - 1]]
     tallies = add_bins(stored_bins)
-    groups: dict[str, list[Standing]] = {name: [] for name in study.file.group_names}
+    groups: dict[str, list[SittingRow]] = {name: [] for name in study.file.group_names}
     for row in kept.values():
         groups.setdefault(row.group, []).append(row)
     return Watch(
         _flow(rows),
-        standings.notes,
+        statuses.notes,
         [(test, _primary_scores(test, groups)) for test in tests if test.primary_score],
         [(test, tallies[test.name]) for test in tests if tallies.get(test.name)],
         dict(sorted(browsers.items())),
-        [_retest(study, later, standings.rows, now) for later in study.file.wave_numbers[1:]],
+        [_retest(study, later, statuses.rows, now) for later in study.file.wave_numbers[1:]],
     )
 
 
-def _flow(rows: Sequence[Standing]) -> Flow:
-    verdicts = [row.verdict for row in rows]
+def _flow(rows: Sequence[SittingRow]) -> Flow:
     return Flow(
         Counter(row.stage for row in rows),
-        Counter(status for status, _ in verdicts),
-        Counter(reason for status, reasons in verdicts if status == "excluded" for reason in reasons),
+        Counter(row.inclusion.status for row in rows),
+        Counter(why for row in rows if row.inclusion.status == "excluded" for why in row.inclusion.reasons),
         sum(1 for row in rows if row.flags),
     )
 
 
-def _primary_scores(test: Test, groups: dict[str, list[Standing]]) -> dict[str, Counter[Value]]:
+def _primary_scores(test: Test, groups: dict[str, list[SittingRow]]) -> dict[str, Counter[Value]]:
     name = test.column(test.primary_score)
     found = {
         g: Counter([row.scores[name] for row in rows if name in row.scores]) for g, rows in groups.items()
@@ -141,7 +141,7 @@ def _primary_scores(test: Test, groups: dict[str, list[Standing]]) -> dict[str, 
     return {group: values for group, values in found.items() if values}
 
 
-def _retest(study: Study, wave: int, rows: Sequence[Standing], now: float) -> Retest:
+def _retest(study: Study, wave: int, rows: Sequence[SittingRow], now: float) -> Retest:
     retest = Retest(wave)
     returned = {row.participant for row in rows if row.wave == wave}
     for row in rows:
@@ -153,6 +153,6 @@ def _retest(study: Study, wave: int, rows: Sequence[Standing], now: float) -> Re
         if opens <= now <= closes:
             by_id = study.recruiter.id_links_waves and row.recruiter_id
             label = "Recruiter ids" if by_id else "Participant codes"
-            label += f", excluded in wave {row.wave}" if row.verdict.status == "excluded" else ""
+            label += f", excluded in wave {row.wave}" if row.inclusion.status == "excluded" else ""
             retest.due.setdefault(label, []).append(by_id or row.participant)
     return retest

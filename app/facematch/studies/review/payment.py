@@ -21,7 +21,7 @@ from facematch.studies.review.payment_findings import (
     completion_code,
     sort_cases,
 )
-from facematch.studies.review.standings import load_standings
+from facematch.studies.review.statuses import load_statuses
 from facematch.studies.review.submissions import HANDED_IN, Submission
 from facematch.studies.study import Study
 
@@ -49,8 +49,8 @@ def reconcile(
         stored = connection.execute(query.order_by(sittings.c.id)).all()
         too_fast = {
             row.sitting_id
-            for row in load_standings(connection, study, "live", time.time()).rows
-            if row.verdict.status == "excluded" and "too_fast" in row.verdict.reasons
+            for row in load_statuses(connection, study, "live", time.time()).rows
+            if row.inclusion.status == "excluded" and "too_fast" in row.inclusion.reasons
         }
     wave = _wave_of(study, submissions, stored, wave)
     in_wave = [sitting for sitting in stored if sitting.wave == wave]

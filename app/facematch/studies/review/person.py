@@ -4,17 +4,16 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
+from facematch.catalogue import ConfiguredTest
+from facematch.rules.exclusions import SittingRow
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import events, participants, parts, trials
 from facematch.studies.configured_tests import load_configured_test
-from facematch.studies.library import ConfiguredTest
 from facematch.studies.participation.progress import responses_from
-from facematch.studies.participation.summaries import tally_bins
 from facematch.studies.review.search import find_sittings
-from facematch.studies.review.standings import Standing, load_standings
+from facematch.studies.review.statuses import load_statuses
 from facematch.studies.study import Source, Study
-from facematch.tasks.contract import Scores, Tally
-from facematch.tasks.matching.staircase import OPENING_BINS, Staircase
+from facematch.tasks.contract import Scores, StaircaseStep
 
 SHOWN_REPORTS = 50
 
@@ -25,13 +24,13 @@ class Part:
     answered: int
     planned: int
     scores: Scores | None
-    path: dict[int, Tally]  # a staircase's bins, in the order taken
+    path: list[StaircaseStep]
 
 
 @dataclass(frozen=True)
 class Visit:
     sitting: AnyRow
-    standing: Standing
+    row: SittingRow
     parts: list[Part]
     attached: Scores
     reports: list[AnyRow]  # the newest errors and answers set aside
@@ -42,17 +41,17 @@ def load_person(database: Database, study: Study, code: str, now: float) -> tupl
         theirs = {sitting.id: sitting for sitting in find_sittings(connection, study, code).values()}
         them = participants.c.id == next(iter(theirs.values())).participant_id
         source = connection.execute(select(participants.c.source).where(them)).scalar_one()
-        # Everyone is judged, since the CFMT rule depends on the others.
-        standings = load_standings(connection, study, source, now)
+        # Everyone is judged, since a rule can depend on the others.
+        statuses = load_statuses(connection, study, source, now)
         return source, [
             Visit(
                 theirs[row.sitting_id],
                 row,
                 _parts(database, connection, theirs[row.sitting_id]),
-                {name: row.scores[name] for name in standings.attached if name in row.scores},
+                {name: row.scores[name] for name in statuses.attached if name in row.scores},
                 _reports(connection, row.sitting_id),
             )
-            for row in standings.rows
+            for row in statuses.rows
             if row.sitting_id in theirs
         ]
 
@@ -68,10 +67,11 @@ def _parts(database: Database, connection: Connection, sitting: AnyRow) -> list[
             counts.get(part.number, 0),
         )
         answered = planned and min(planned, sitting.answered - part.first_position)
-        path = {}
-        if answered and isinstance(setup.task, Staircase):
-            taken = tally_bins(responses_from(connection, setup, sitting.id, part.first_position, answered))
-            path = {n: taken[n] for n in OPENING_BINS if n in taken} | taken
+        path = []
+        if answered and setup.task.path_note:
+            path = setup.task.path(
+                responses_from(connection, setup, sitting.id, part.first_position, answered)
+            )
         found.append(Part(setup, answered, planned, part.scores, path))
     return found
 

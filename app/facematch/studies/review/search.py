@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from facematch.errors import UserError
+from facematch.rules.exclusions import SittingRow
 from facematch.store.database import AnyRow, Database
 from facematch.store.schema import participants, sittings
 from facematch.studies.loading import load_study
 from facematch.studies.recruiters import normal_id
-from facematch.studies.review.standings import Standing, load_standings
+from facematch.studies.review.statuses import load_statuses
 from facematch.studies.study import Source, Study
 
 
@@ -65,21 +66,21 @@ class Search:
     reason: str = ""
     flagged: bool = False
 
-    def matches(self, row: Standing) -> bool:
+    def matches(self, row: SittingRow) -> bool:
         return (
             (self.words.upper() in row.participant or self.words.lower() in (row.recruiter_id or ""))
-            and (not self.status or row.verdict.status == self.status)
-            and (not self.reason or self.reason in row.verdict.reasons)
+            and (not self.status or row.inclusion.status == self.status)
+            and (not self.reason or self.reason in row.inclusion.reasons)
             and (not self.flagged or bool(row.flags))
         )
 
 
 def search_wave(
     database: Database, study: Study, source: Source, wave: int, search: Search, now: float
-) -> list[Standing]:
+) -> list[SittingRow]:
     """Newest first."""
     with database.read() as connection:
-        rows = load_standings(connection, study, source, now).rows
+        rows = load_statuses(connection, study, source, now).rows
     return [row for row in reversed(rows) if row.wave == wave and search.matches(row)]
 
 

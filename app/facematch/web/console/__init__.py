@@ -13,11 +13,11 @@ from facematch.web.console import (
     launch,
     materials,
     members,
+    monitoring,
     new_study,
     participants,
     payment,
     report,
-    monitoring,
 )
 from facematch.web.console.sessions import ConsoleSessions
 from facematch.web.console.uploads import UploadRequest

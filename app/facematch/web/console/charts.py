@@ -1,16 +1,15 @@
 """Charts as inline SVG, styled by static/console/monitoring.css."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil, floor, log10, sqrt
 
 from markupsafe import Markup, escape
 
-from facematch.tasks.contract import Tally, Value
-from facematch.tasks.matching.bins import BINS
-from facematch.tasks.matching.staircase import CORRECT_TO_PASS
+from facematch.tasks.contract import StaircaseStep, Tally, Value
+from facematch.tasks.items import BINS
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _BELOW = 340, 46, 328, 16, 36
 _MOST_BARS = 30
@@ -121,12 +120,13 @@ def accuracy_by_bin(tallies: Mapping[int, Tally]) -> Markup:
     return axes.svg(described, "Difficulty bin", "Correct (%)", [axes.line(percents.items()), *dots])
 
 
-def staircase(path: Mapping[int, Tally]) -> Markup:
-    axes = _Axes((0.5, len(path) + 0.5), (min(path) - 1, max(path) + 1))
-    marks = [axes.line(enumerate(path, 1))]
-    for step, (n, tally) in enumerate(path.items(), 1):
-        look = "passed" if tally.correct >= CORRECT_TO_PASS else "hollow"
-        marks.append(_element("circle", cx=axes.x(step), cy=axes.y(n), r=4.5, class_=look))
-        marks.append(_element("text", tally.correct, x=axes.x(step), y=axes.y(n) - 8))
-    steps = "; ".join(f"bin {n}: {tally.correct} of {tally.trials}" for n, tally in path.items())
+def staircase(path: Sequence[StaircaseStep]) -> Markup:
+    bins = [step.bin for step in path]
+    axes = _Axes((0.5, len(path) + 0.5), (min(bins) - 1, max(bins) + 1))
+    marks = [axes.line(enumerate(bins, 1))]
+    for number, (n, tally, passed) in enumerate(path, 1):
+        look = "passed" if passed else "hollow"
+        marks.append(_element("circle", cx=axes.x(number), cy=axes.y(n), r=4.5, class_=look))
+        marks.append(_element("text", tally.correct, x=axes.x(number), y=axes.y(n) - 8))
+    steps = "; ".join(f"bin {n}: {tally.correct} of {tally.trials}" for n, tally, _ in path)
     return axes.svg(f"Staircase path. {steps}", "Step", "Difficulty bin", marks)

@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from facematch.catalogue import all_tests
 from facematch.errors import ProblemsError, UserError
 from facematch.studies.design import versions
 from facematch.studies.design.draft import Draft, Rearranged, draft_of, read_form, rearrange
@@ -11,7 +12,6 @@ from facematch.studies.design.freezing import get_begun
 from facematch.studies.design.presets import suitable_materials
 from facematch.studies.design.versions import StaleError, UnconfirmedError
 from facematch.studies.loading import get_study
-from facematch.tasks.catalogue import TESTS
 from facematch.web.console.choices import edited_version
 from facematch.web.console.guard import shown_again_by
 from facematch.web.console.uploads import uploaded_study
@@ -32,7 +32,7 @@ def _page(
         root=root,
         version=version,
         frozen=begun.waves,
-        tests=TESTS,
+        tests=all_tests(),
         shown=shown,
         changes=notes,
         unsaved=draft != draft_of(g.study.file),
@@ -44,11 +44,13 @@ def _page(
 
 @blueprint.get("")
 def form(study: str) -> str:
+    g.study.require_available()
     return _page(draft_of(g.study.file), g.study.version.number)
 
 
 @blueprint.post("")
 def edit(study: str) -> ResponseReturnValue:
+    g.study.require_available()
     version, draft = edited_version(), read_form(request.form.to_dict(flat=False))
     try:
         if action := request.form.get("do"):

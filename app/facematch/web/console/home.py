@@ -2,6 +2,7 @@
 
 from flask import Blueprint, render_template
 
+from facematch.catalogue import catalogue
 from facematch.studies.access.membership import visible_names
 from facematch.studies.review.monitoring import list_studies
 from facematch.web.context import database
@@ -15,5 +16,6 @@ def studies() -> str:
     return render_template(
         "console/studies.html",
         summaries=[summary for summary in list_studies(database()) if summary.study.name in mine],
+        plugin_problems=catalogue().problems,
         has_materials=bool(visible_names(database(), "materials")),
     )

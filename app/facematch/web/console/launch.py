@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from facematch.rules.exclusions import CONTROL
+from facematch.rules.settings import CONTROL
 from facematch.studies.design import launching, previewing
 from facematch.studies.design.versions import save_codes, set_open
 from facematch.web.console.choices import edited_version
@@ -34,7 +34,8 @@ def save(study: str) -> ResponseReturnValue:
     if entry == "pause":
         g.study = set_open(database(), study, False)
         flash("Entry is paused. Those inside can still finish.")
-    g.study = save_codes(database(), g.study, request.form, edited_version())
+    if entry != "pause" or not g.study.unavailable:
+        g.study = save_codes(database(), g.study, request.form, edited_version())
     if not entry or g.study.version.number > before:
         flash("The codes are saved.")
     if entry == "open":

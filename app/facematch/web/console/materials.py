@@ -7,14 +7,12 @@ from pathlib import Path
 from flask import Blueprint, Response, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from facematch.catalogue import all_tests, suited_tests, template_files, template_text
 from facematch.errors import UserError
 from facematch.materials.manifest import Loaded
-from facematch.materials.reading import read_dropped
-from facematch.materials.templates import template_names, template_text
-from facematch.materials.wording import SCALES, read_wording, scale_of
+from facematch.materials.reading import pasteable_tests, read_dropped, read_pasted, review_of
 from facematch.studies import library
 from facematch.studies.design.presets import visible_materials
-from facematch.tasks.catalogue import suited_tests
 from facematch.tasks.items import Binning, Item, Status
 from facematch.web.background import read_in_subprocess
 from facematch.web.console.uploads import read_upload
@@ -31,7 +29,9 @@ def index(error: UserError | None = None) -> str:
         "console/materials.html",
         sets=visible_materials(database()),
         suited_tests=suited_tests,
-        templates=template_names(),
+        templates=template_files(),
+        tests=[test for test in all_tests().values() if test.task.format],
+        pasteable=pasteable_tests(),
         error=error,
     )
 
@@ -53,9 +53,9 @@ def _import(loaded: Loaded, default_name: str) -> ResponseReturnValue:
 def upload() -> ResponseReturnValue:
     try:
         binning: Binning | None = "paper" if "paper_bins" in request.form else None
-        loaded, main = read_upload(
-            "files", partial(read_dropped, status=_status(), binning=binning), several=True
-        )
+        test, name = (request.form.get(key, "").strip() for key in ("test", "name"))
+        reader = partial(read_dropped, status=_status(), binning=binning, test=test, name=name)
+        loaded, main = read_upload("files", reader, several=True)
         return _import(loaded, library.name_after(Path(main.name)))
     except UserError as error:
         return index(error), 422
@@ -63,10 +63,11 @@ def upload() -> ResponseReturnValue:
 
 @blueprint.post("/wording")
 def paste() -> ResponseReturnValue:
-    scale = SCALES.get(request.form["scale"]) or abort(400)
+    if (test := request.form["scale"]) not in [each.name for each in pasteable_tests()]:
+        abort(400)
     try:
-        reader = partial(read_wording, request.form["wording"], scale=scale, status=_status())
-        return _import(read_in_subprocess(reader, "The wording"), scale.name)
+        reader = partial(read_pasted, request.form["wording"], test=test, status=_status())
+        return _import(read_in_subprocess(reader, "The wording"), test)
     except UserError as error:
         return index(error), 422
 
@@ -85,7 +86,7 @@ def _by_stage(item: Item) -> tuple[int, str]:
 @blueprint.get("/materials/<materials>")
 def gallery(materials: str) -> str:
     found = library.get_materials(database(), materials)
-    if found.format == "memory":
+    if found.of_kind("study"):
         key, items = _by_stage, list(found.items)
     else:
         key, items = _by_bin, sorted(found.items, key=_by_bin)
@@ -95,7 +96,7 @@ def gallery(materials: str) -> str:
         name=materials,
         materials=found,
         suits=suited_tests(found),
-        scale=scale_of(found) if found.format == "wording" else None,
+        review=review_of(found),
         sections=[(title, list(run)) for (_, title), run in groupby(items[skip : skip + ITEMS_A_PAGE], key)],
         more=skip + ITEMS_A_PAGE if skip + ITEMS_A_PAGE < len(items) else None,
     )

@@ -11,9 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from facematch.errors import UserError
 from facematch.external_data.attached import ScoreFile, read_scores
-from facematch.output.participants import RESERVED_NAMES
-from facematch.rules.exclusions import REASONS
 from facematch.rules.flags import FLAGS
+from facematch.studies.columns import RESERVED_NAMES
 from facematch.studies.review import attaching, overrides
 from facematch.studies.review.person import SHOWN_REPORTS, load_person
 from facematch.studies.review.search import Search, search_wave, sittings_of
@@ -53,7 +52,7 @@ def index(study: str) -> ResponseReturnValue:
         count=len(rows),
         page=page,
         pages=pages,
-        reasons=(*REASONS, "manual"),
+        reasons=g.study.file.rules.reason_words(),
         attached=attaching.count_attached(database(), g.study, wave, source),
     )
 

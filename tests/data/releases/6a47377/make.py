@@ -20,11 +20,12 @@ from random import Random
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_LZMA, ZipFile
 
+from facematch.studies.taking.sitting import get_sitting, look_ahead
+
 from facematch.store.database import Database, database_url
 from facematch.store.upgrade import upgrade
 from facematch.studies.library import import_materials
 from facematch.studies.study import get_study
-from facematch.studies.taking.sitting import get_sitting, look_ahead
 from facematch.tasks.observer import draw_observer
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig

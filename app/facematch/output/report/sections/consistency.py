@@ -5,30 +5,31 @@ from facematch.output.report.data import ReportData
 from facematch.output.report.document import Cell, Missing, Section, Table, cell
 from facematch.output.report.reference_group import group_answers
 from facematch.stats.consistency import cronbach_alpha, split_half
-from facematch.tasks.matching.rated_pairs import RatedPairs
-from facematch.tasks.matching.staircase import Staircase
+from facematch.stats.estimates import Floats
 
 
 def section(data: ReportData) -> Section:
     rows: list[list[Cell]] = []
     for given in data.scored_tests:
         for group in data.groups:
-            name = f"{common_label(given)}, {group}" if len(data.groups) > 1 else common_label(given)
+            whose = f", {group}" if len(data.groups) > 1 else ""
             found = cell(common_items, given, group_answers(data, given, group))
             if isinstance(found, Missing):
-                rows.append([name, None, None, found, found])
-            else:
-                _, points = found
-                rows.append([name, *points.shape, cell(cronbach_alpha, points), cell(split_half, points)])
-    note = (
+                rows.append([common_label(given) + whose, None, None, found, found])
+                continue
+            items, points = found
+            rows.append([common_label(given) + whose, *_reliabilities(points)])
+            for part in given.setup.task.subscores():
+                if columns := [at for at, item in enumerate(items) if item.name in part.items]:
+                    rows.append([f"{given.label}: {part.label}{whose}", *_reliabilities(points[:, columns])])
+    method = (
         "Alpha has Feldt's interval. The halves take alternate items, after sorting by right answer, bin and "
         "block, and their correlation has the Spearman-Brown correction."
     )
-    if any(isinstance(given.setup.task, Staircase) for given in data.tests):
-        note += " The short form's row is for the pairs that everyone sees, not for the threshold."
-    if any(isinstance(given.setup.task, RatedPairs) for given in data.tests):
-        note += (
-            " A row for rated pairs is for the number right, not for the AUC; a midpoint answer is not right."
-        )
+    note = " ".join(dict.fromkeys([method, *filter(None, (s.task.consistency_note for s in data.setups))]))
     table = Table("Internal consistency", ["Test", "n", "Items", "Alpha", "Split-half"], rows, note)
     return Section("Internal consistency", [table] if rows else [])
+
+
+def _reliabilities(points: Floats) -> list[Cell]:
+    return [*points.shape, cell(cronbach_alpha, points), cell(split_half, points)]

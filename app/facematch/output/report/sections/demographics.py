@@ -23,6 +23,6 @@ def section(data: ReportData) -> Section:
         Table("Gender of included people", ["Group", "Gender", "People", "n", "%"], shares, note, digits=1),
     ]
     blocks: list[Block] = [table for table in tables if table.rows]
-    if not blocks and any(given.setup.test.name == "demographics" for given in data.tests):
+    if not blocks and "gender" in data.study.collected_columns(1):
         blocks = ["No included person has given their age or gender."]
     return Section("Demographics", blocks)

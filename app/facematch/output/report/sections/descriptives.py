@@ -35,7 +35,7 @@ def _table(data: ReportData, sample: Sample, wave: int, title: str, note: str) -
     groups = with_total(data, sample.wave(wave))
     rows = [
         [measure.label, group, *summary(measure, values)]
-        for measure in measures(data, wave)
+        for measure in measures(data, wave, every_subscore=True)
         for group, people in groups.items()
         if len(values := people.values(measure.column))
     ]

@@ -1,11 +1,15 @@
 """Differences between the study's groups."""
 
 from collections.abc import Iterator
+from itertools import cycle
+
+import numpy as np
 
 from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.document import (
     Block,
     Cell,
+    Figure,
     PValue,
     Section,
     Table,
@@ -15,27 +19,25 @@ from facematch.output.report.document import (
     number,
     p_value,
 )
+from facematch.output.report.figures import COLOURS, dots, drawing
 from facematch.output.report.measures import (
     AGE,
-    CFMT,
-    OFMT,
     WITHOUT_EXCLUSIONS,
     Measure,
     by_group,
     genders,
+    large_enough,
     measures,
     scores,
     wave_suffix,
 )
-from facematch.output.report.sections.group_figures import boxes, scatter
-from facematch.stats.estimates import RESAMPLES
+from facematch.rules.settings import PAPER
 from facematch.stats.groups import FEWEST_IN_GROUP, anova, association, two_groups
-from facematch.stats.hierarchical import hierarchical
 
 Groups = dict[str, Sample]
 _HOW = (
     "The difference has Welch's interval and p, which allow unequal variances; t, df and p are Student's, "
-    "as in the OFMT paper. d is Cohen's. No p is corrected for the number of tests."
+    f"as in {PAPER}. d is Cohen's. No p is corrected for the number of tests."
 )
 
 
@@ -52,18 +54,11 @@ def section(data: ReportData) -> Section:
             if wave == 1:
                 blocks += _matching(included)
             blocks += _differences(f"Group differences{suffix}", included, tested, _HOW)
-            blocks += boxes(included, tested, suffix)
-            if {OFMT, CFMT} <= {measure.column for measure in tested}:
-                blocks += attempt(f"The regression of CFMT on OFMT{suffix}", _regression, included, suffix)
+            blocks += _boxes(included, tested, suffix)
         if len(everyone) > 1:
             title = f"Group differences without exclusions{suffix}"
             blocks += _differences(title, everyone, tested, WITHOUT_EXCLUSIONS)
     return Section("Groups", blocks)
-
-
-def _large_enough(groups: Groups, *columns: str) -> Groups:
-    having = {name: people.having(*columns) for name, people in groups.items()}
-    return {name: people for name, people in having.items() if len(people) >= FEWEST_IN_GROUP}
 
 
 def _differences(title: str, groups: Groups, tested: list[Measure], note: str) -> Iterator[Block]:
@@ -80,7 +75,7 @@ def _differences(title: str, groups: Groups, tested: list[Measure], note: str) -
     if len(groups) > 2:
         rows = []
         for measure in tested:
-            kept = _large_enough(groups, measure.column)
+            kept = large_enough(groups, measure.column)
             values = [scores(people, measure.column) for people in kept.values()]
             rows.append([measure.label, ", ".join(kept), *cells(5, _anova, values)])
         columns = ["Score", "Groups", "η²", "F", "df effect", "df error", "p"]
@@ -118,23 +113,28 @@ def _gender(groups: Groups) -> str:
     return f"{text} An expected count is under 5, so this p is rough." if test.sparse else text
 
 
-def _regression(groups: Groups, suffix: str) -> Iterator[Block]:
-    kept = _large_enough(groups, OFMT, CFMT)
-    steps = hierarchical(*([scores(people, column) for people in kept.values()] for column in (OFMT, CFMT)))
-    names = ("Step 1: OFMT", "Step 2: OFMT and group", "Change from adding group")
-    rows: list[list[Cell]] = [
-        [name, r_squared, test.f, test.df_effect, test.df_error, PValue(test.p)]
-        for name, (r_squared, test) in zip(names, steps, strict=True)
-    ]
-    note = (
-        f"Included people in {listed(kept)}. The change is the variance in the CFMT's 72 trials that group "
-        f"explains beyond the OFMT. Intervals are from {RESAMPLES:,} bootstrap samples. The change cannot "
-        "be negative, so judge by F whether it exceeds chance."
-    )
-    yield Table(
-        f"CFMT predicted by OFMT, then group{suffix}",
-        ["Model", "R²", "F", "df effect", "df error", "p"],
-        rows,
-        note,
-    )
-    yield scatter(kept, suffix)
+_MOST_BOXES = 9
+
+
+def _boxes(groups: dict[str, Sample], tested: list[Measure], suffix: str) -> list[Figure]:
+    """Draw each group's scores, for as many tests as fit."""
+    scored = [m for m in tested if any(people.having(m.column) for people in groups.values())]
+    shown = scored[: max(1, _MOST_BOXES // len(groups))]
+    if not shown:
+        return []
+    with drawing("", "Score", len(shown)) as plot:
+        for axes, measure in zip(plot.panels, shown, strict=True):
+            values = [people.values(measure.column) for people in groups.values()]
+            labels = [f"{name}\nn = {len(each):,}" for name, each in zip(groups, values, strict=True)]
+            axes.boxplot(
+                values, tick_labels=labels, widths=0.6, showfliers=False, medianprops={"color": "black"}
+            )
+            for place, (each, colour) in enumerate(zip(values, cycle(COLOURS)), 1):
+                spread = np.random.default_rng(0).uniform(-0.2, 0.2, len(each))
+                dots(axes, place + spread, each, color=colour, markersize=3)
+            axes.set_title(measure.label)
+        note = (
+            "A dot is an included person. A box shows the median and quartiles; its whiskers reach the "
+            "furthest score within 1.5 box lengths."
+        )
+        return [plot.finish(f"Scores by group{suffix}", note)]

@@ -8,15 +8,16 @@ from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.document import Block, Cell, Missing, PValue, Section, Table, listed, whole
 from facematch.output.report.measures import Measure
 from facematch.output.report.references import Reference, controls, first_measures, norm, status
+from facematch.rules.exclusions import SittingRow
+from facematch.rules.settings import SCREEN_WORDS
 from facematch.stats.estimates import InsufficientDataError
 from facematch.stats.single_case import Standing, crawford_howell
-from facematch.studies.review.results import Result
 
 _ALPHA, _PRINTED = 0.05, 20
 
 
 class Compared(NamedTuple):
-    row: Result
+    row: SittingRow
     label: str
     score: float
     against: str
@@ -28,8 +29,8 @@ def section(data: ReportData) -> Section:
     summary: list[list[Cell]] = []
     compared: list[Compared] = []
     for column, (measure, wave) in found.items():
-        if column == "aq50_total" and column not in data.study.file.norms:
-            continue  # it is there to screen people, not to rank them
+        if not measure.ranks_people and column not in data.study.file.norms:
+            continue
         references = [own] if (own := norm(data, measure)) else []
         try:
             references.append(controls(data.included.wave(wave), column))
@@ -57,7 +58,7 @@ def _summary_table(rows: list[list[Cell]]) -> Table:
         "Included people whose first score is below or above the comparison at p < .05, two-sided, by "
         "Crawford and Howell's test. Chance alone puts 1 in 40 on each side. The controls are the included "
         "ones, and each is compared with the others, if at least 5 others vary. The exclusion rules trim the "
-        "controls' CFMT and PI-20 scores, which makes other people look more extreme on those."
+        f"controls' {SCREEN_WORDS} scores, which makes other people look more extreme on those."
     )
     return Table("People who differ from the controls or a norm", columns, rows, note)
 
@@ -69,17 +70,19 @@ def _people_table(compared: list[Compared]) -> Table:
         "lower; its n is the comparison's, and t has n - 1 df. These are research measures, never a "
         "diagnosis."
     )
-    ordered = sorted(compared, key=lambda each: (each.row.verdict.status != "included", each.standing.test.p))
+    ordered = sorted(
+        compared, key=lambda each: (each.row.inclusion.status != "included", each.standing.test.p)
+    )
     rows: list[list[Cell]] = []
     for row, label, score, against, (z, test, below) in ordered:
-        who = row.sitting.code, row.sitting.group_name, status(row)
+        who = row.participant, row.group, status(row)
         rows.append([*who, label, whole(score), against, z, test.t, PValue(test.p), below])
     return Table("Each person's standing", columns, rows, note, shown=_PRINTED)
 
 
 def _compare(people: Sample, measure: Measure, reference: Reference) -> Iterator[Compared]:
     """Those whose comparisons are of one size are tested in one call, which is far quicker."""
-    by_size: dict[int, list[tuple[Result, float, float]]] = defaultdict(list)
+    by_size: dict[int, list[tuple[SittingRow, float, float]]] = defaultdict(list)
     for row, score in people.scored(measure.column):
         if others := reference.for_person(row, score):
             by_size[others.n].append((row, score, (score - others.mean) / others.sd))
@@ -94,7 +97,7 @@ def _counts(data: ReportData, reference: Reference, compared: list[Compared]) ->
         tests = [
             each.standing.test
             for each in compared
-            if each.row.sitting.group_name == group and each.row.verdict.status == "included"
+            if each.row.group == group and each.row.inclusion.status == "included"
         ]
         if tests:
             apart = [test.t for test in tests if test.p < _ALPHA]

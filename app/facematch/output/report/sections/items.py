@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from facematch.catalogue import ConfiguredTest
 from facematch.output.report.common_items import common_items, common_label
 from facematch.output.report.data import Given, ReportData
 from facematch.output.report.document import Block, Cell, Missing, Section, Table, attempt
@@ -13,7 +14,7 @@ from facematch.output.report.reference_group import group_answers, reference_not
 from facematch.stats.consistency import item_rest
 from facematch.stats.estimates import Estimate, mean, need, proportion
 from facematch.tasks.items import Item
-from facematch.tasks.question_list import QuestionList
+from facematch.tasks.screens import Question
 
 _WEAKEST = 5
 _share = cache(proportion)
@@ -36,11 +37,13 @@ def section(data: ReportData) -> Section:
 def _items(data: ReportData, given: Given) -> Iterator[Block]:
     items, points = common_items(given, group_answers(data, given))
     need(n := len(points), 4)
-    is_form = isinstance(given.setup.task, QuestionList)
+    is_form = given.setup.task.asks_questions
     measure = "Mean points" if is_form else "Share correct"
-    least, most = (end / len(items) for end in given.setup.task.primary_range())
     binary = np.isin(points, (0, 1)).all()
-    means = [_share(int(column.sum()), n) if binary else mean(column, (least, most)) for column in points.T]
+    means = [
+        _share(int(column.sum()), n) if binary else mean(column, _bounds(given.setup, item))
+        for item, column in zip(items, points.T, strict=True)
+    ]
     found = list(zip(items, means, item_rest(points), strict=True))
     found.sort(key=lambda row: row[2].value if row[2] else np.inf)
     if not is_form:
@@ -52,6 +55,14 @@ def _items(data: ReportData, given: Given) -> Iterator[Block]:
     ]
     columns = [*labels, "n", measure, "Discrimination"]
     yield Table(f"Items of {common_label(given)}", columns, rows, shown=_WEAKEST)
+
+
+def _bounds(setup: ConfiguredTest, item: Item) -> tuple[float, float]:
+    """Return the least and the most that a question can earn, where its options show that."""
+    screen = setup.task.screen(item) if setup.task.asks_questions and not setup.unavailable else None
+    options = screen.options if isinstance(screen, Question) else ()
+    worth = [points for value, _ in options if (points := setup.task.points(item, value)) is not None]
+    return min(worth, default=-np.inf), max(worth, default=np.inf)
 
 
 def _labels(items: list[Item], is_form: bool) -> dict[str, str]:

@@ -10,13 +10,12 @@ from facematch.output.report.document import Block, Cell, Section, Table, cell
 from facematch.rules.flags import FLAGS
 from facematch.stats.estimates import mean, percentage
 from facematch.store.schema import responses
-from facematch.tasks.matching.pair_trial import PairTask
 
 _TOLERANCE_MS, _STALL_MS = 20, 100
 
 
 def section(data: ReportData) -> Section:
-    finished = data.everyone.where(lambda row: row.sitting.outcome == "finished")
+    finished = data.everyone.where(lambda row: row.outcome == "finished")
     if not finished:
         return Section("Data quality", ["Nobody has finished yet."])
     blocks: list[Block] = [_signs(finished, data.included)]
@@ -31,8 +30,9 @@ def section(data: ReportData) -> Section:
     timed = [
         row
         for given in data.tests
-        if isinstance(task := given.setup.task, PairTask) and task.settings.exposure_ms
-        if (row := _exposures(data, given, task.settings.exposure_ms))
+        if (screen := given.setup.task.usual_screen) and screen.display.duration_ms
+        if not screen.control.during  # An answer would end the display early.
+        if (row := _exposures(data, given, screen.display.duration_ms))
     ]
     if timed:
         columns = [

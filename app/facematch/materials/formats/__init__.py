@@ -1,1 +1,0 @@
-"""One reader for each kind of manifest, and the checks particular to it."""

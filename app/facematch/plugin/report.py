@@ -1,0 +1,103 @@
+"""What a plug-in needs to add sections to the report. It loads SciPy, so import it in `report` alone."""
+
+from facematch.output.report.data import Given, ReportData, Sample
+from facematch.output.report.document import (
+    Block,
+    Cell,
+    Figure,
+    PValue,
+    Section,
+    Table,
+    attempt,
+    cell,
+    in_words,
+    listed,
+    number,
+    p_value,
+)
+from facematch.output.report.expert_analysis import analyse
+from facematch.output.report.figures import COLOURS, GREY, dots, drawing, error_bars
+from facematch.output.report.measures import Measure, by_group, large_enough, measures, scores, wave_suffix
+from facematch.output.report.reference_group import group_answers, reference_note, reference_sample
+from facematch.output.report.references import (
+    Reference,
+    controls,
+    first_measures,
+    is_as_published,
+    norm,
+    status,
+)
+from facematch.stats.consistency import mauchly
+from facematch.stats.estimates import (
+    RESAMPLES,
+    Floats,
+    InsufficientDataError,
+    floats,
+    mean,
+    need,
+    pearson,
+    percentage,
+    standard_deviation,
+)
+from facematch.stats.hierarchical import hierarchical
+from facematch.stats.judges import FEWEST_SHARED_PAIRS, Panel
+from facematch.stats.lines import bootstrap_band, fit_line, row_correlations
+from facematch.stats.single_case import Summary
+from facematch.studies.review.judges import load_judges
+
+__all__ = [
+    "COLOURS",
+    "FEWEST_SHARED_PAIRS",
+    "GREY",
+    "RESAMPLES",
+    "Block",
+    "Cell",
+    "Figure",
+    "Floats",
+    "Given",
+    "InsufficientDataError",
+    "Measure",
+    "PValue",
+    "Panel",
+    "Reference",
+    "ReportData",
+    "Sample",
+    "Section",
+    "Summary",
+    "Table",
+    "analyse",
+    "attempt",
+    "bootstrap_band",
+    "by_group",
+    "cell",
+    "controls",
+    "dots",
+    "drawing",
+    "error_bars",
+    "first_measures",
+    "fit_line",
+    "floats",
+    "group_answers",
+    "hierarchical",
+    "in_words",
+    "is_as_published",
+    "large_enough",
+    "listed",
+    "load_judges",
+    "mauchly",
+    "mean",
+    "measures",
+    "need",
+    "norm",
+    "number",
+    "p_value",
+    "pearson",
+    "percentage",
+    "reference_note",
+    "reference_sample",
+    "row_correlations",
+    "scores",
+    "standard_deviation",
+    "status",
+    "wave_suffix",
+]

@@ -1,0 +1,154 @@
+"""The contract that every test must keep. `facematch plugins check` runs it, and so can a plug-in's tests."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from random import Random
+from typing import Any
+
+from facematch.catalogue import Test, catalogue
+from facematch.errors import UserError
+from facematch.studies.columns import RESERVED_NAMES
+from facematch.studies.participation.recording import Answer
+from facematch.studies.text import PLACEHOLDER, default_text, frozen_keys
+from facematch.tasks.contract import Response, Scores, Task, Trial
+from facematch.tasks.items import Materials
+from facematch.tasks.observer import draw_observer
+from facematch.tasks.screens import Question, Screen
+
+RUNS = 3
+_TYPES: dict[str, tuple[type, ...]] = {
+    "integer": (int,),
+    "number": (int, float),
+    "time": (int, float),
+    "text": (str,),
+    "boolean": (bool,),
+}
+
+
+def contract_problems(test: Test, materials: Materials, settings: Mapping[str, object] = {}) -> list[str]:
+    """Take simulated people through a test, and return each way in which it breaks the contract."""
+    if unsuited := test.problems(materials, settings):
+        return [f"the materials do not suit it: {problem}" for problem in unsuited]
+    task = test.bind(materials, settings)
+    problems = [*_declaration_problems(test, task)]
+    for seed in map(str, range(RUNS)):
+        try:
+            trials, responses = _run(task, seed)
+            if _run(test.bind(materials, settings), seed)[0] != trials:
+                problems.append("the same seed gives other trials; draw from Random(seed) alone")
+        except UserError as error:
+            problems.append(str(error))
+            continue
+        problems += _screen_problems(test, task, trials, responses)
+        problems += _score_problems(task, task.score(responses))
+    return list(dict.fromkeys(problems))
+
+
+def _declaration_problems(test: Test, task: Task[Any]) -> Iterator[str]:
+    for name, field in task.settings_model.model_fields.items():
+        if not field.description:
+            yield f"the setting {name} has no description"
+    for column in task.columns():
+        if not column.description or not re.fullmatch(r"\w+", column.name):
+            yield f"the column {column.name} needs a description, and a name of letters, digits and _"
+        if test.column(column.name) in RESERVED_NAMES:
+            yield f"the column {test.column(column.name)} has another use in participants.csv"
+    types = {column.name: column.type for column in task.columns()}
+    if test.primary_score and types.get(test.primary_score) not in ("integer", "number"):
+        yield f"the primary score {test.primary_score} is not one of its numeric columns"
+    if task.settings_model.model_validate(task.settings.model_dump(mode="json")) != task.settings:
+        yield "its settings do not come back the same from JSON, as which they are stored"
+
+
+def _run(task: Task[Any], seed: str) -> tuple[list[Trial], list[Response]]:
+    rng = Random(seed)
+    observer, trials, responses = draw_observer(rng), list[Trial](), list[Response]()
+    while upcoming := task.next_trials(seed, responses):
+        trials += upcoming
+        if len(trials) > task.most_trials():
+            raise UserError("a run is longer than most_trials; next_trials must end by returning no trial")
+        if unknown := [trial.item for trial in upcoming if trial.item not in task.items]:
+            raise UserError(f"next_trials names {unknown[0]!r}, which is not in items")
+        responses += [_as_stored(task.simulate(task.items[t.item], observer, rng)) for t in upcoming]
+    if not trials:
+        raise UserError("a run has no trials")
+    return trials, responses
+
+
+def _as_stored(given: Response) -> Response:
+    """Return a response as it comes back from the database."""
+    try:
+        fields = {"response": given.response, "rating": given.rating, "data": given.data}
+        answer = Answer.model_validate({"position": 0, "tab": 0, **fields})
+    except ValueError as error:
+        raise UserError(f"a simulated response cannot be stored: {' '.join(str(error).split())}") from None
+    return given._replace(data=json.loads(json.dumps(answer.data)))
+
+
+def _screen_problems(
+    test: Test, task: Task[Any], trials: list[Trial], responses: list[Response]
+) -> Iterator[str]:
+    shown: set[str] = set()
+    for given in responses:
+        screen = task.screen(given.item)
+        shown.update(_text_keys(screen))
+        if problem := task.response_problem(given):
+            yield f"a simulated response is refused: {problem}"
+        if isinstance(screen, Screen):
+            yield from _control_problems(test, screen)
+        if isinstance(screen, Screen) and task.asks_questions:
+            yield "it says that it asks_questions, but shows pictures"
+    pauses = {key for trial in trials if trial.pause for key in (trial.pause, f"{trial.pause}_title")}
+    for key in sorted({*task.instructions(), *pauses, *shown}):
+        if key not in default_text():
+            yield f"there is no string called {key}; add it under text/"
+        elif key in shown and key not in frozen_keys():
+            yield f"the string {key} is on a trial's screen, so it belongs in text/trials.toml"
+
+
+def _control_problems(test: Test, screen: Screen) -> Iterator[str]:
+    control = screen.control
+    json.dumps(asdict(screen))  # It is sent so.
+    if not screen.display.images:
+        yield "a Screen has no picture; without one, use a Question"
+    if control.type != "none" and not control.prompt:
+        yield "a control has no prompt"
+    if control.type == "custom":
+        script = catalogue().plugins[test.plugin].folder / "static" / "controls.js"
+        if not (control.name and script.is_file() and control.name in script.read_text("utf-8")):
+            yield f"static/controls.js does not export the control {control.name!r}"
+
+
+def _text_keys(screen: Screen | Question) -> list[str]:
+    """Return the strings that the browser's own controls show on a screen."""
+    if isinstance(screen, Question):
+        return PLACEHOLDER.findall(" ".join([screen.text, *(label for _, label in screen.options)]))
+    control = screen.control
+    keys = [screen.display.caption, control.prompt]
+    for place, option in enumerate(() if control.type == "custom" else control.options, 1):
+        if control.type == "scale":
+            keys.append(f"scale_{len(control.options)}_{place}")
+        elif option and not (control.type == "pick" and option.isdecimal()):
+            keys.append(f"answer_{option}{control.subject}")
+            keys += [] if control.type == "sort" else [f"key_{option}"]
+    return [key for key in keys if key]
+
+
+def _score_problems(task: Task[Any], scores: Scores) -> Iterator[str]:
+    if set(scores) != {column.name for column in task.columns()}:
+        yield f"score gives {', '.join(scores)}, which are not its columns"
+        return
+    for column in task.columns():
+        value = scores[column.name]
+        if value is not None and (type(value) not in _TYPES[column.type] or not _is_finite(value)):
+            yield f"the score {column.name} is {value!r}, which is no {column.type}; a missing one is None"
+    low, high = task.primary_range()
+    if isinstance(primary := scores.get(task.primary_score), int | float) and not low <= primary <= high:
+        yield "the primary score is outside primary_range"
+
+
+def _is_finite(value: object) -> bool:
+    return not isinstance(value, float) or math.isfinite(value)

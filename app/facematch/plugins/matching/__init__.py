@@ -1,0 +1,103 @@
+"""Tests in which two pictures are compared side by side."""
+
+from facematch.plugin import Plugin, SampleNorm, Test
+from facematch.plugins.matching.adaptive import Adaptive
+from facematch.plugins.matching.file_scoring import score_pairs, score_staircase
+from facematch.plugins.matching.formats import gorilla_sheet, pair_manifest
+from facematch.plugins.matching.pairs import Pairs
+from facematch.plugins.matching.rated_pairs import RatedPairs
+from facematch.plugins.matching.requirements import PairCounts, efct_pairs, twenty_bins
+from facematch.plugins.matching.staircase import Staircase
+
+_UNTIMED = {"exposure_ms": 0, "slider": False, "rests": 0}
+
+TESTS = [
+    Test(
+        "ofmt-long",
+        "Oxford Face Matching Test, long form",
+        Pairs,
+        minutes=20,
+        check_materials=twenty_bins,
+        template="pairs",
+        score_file=score_pairs,
+        # Stantic et al. (2022), Study 2: their largest sample, tested online.
+        norms={"correct": SampleNorm(mean=145.8, sd=11.4, n=97)},
+    ),
+    Test(
+        "ofmt-short",
+        "Oxford Face Matching Test, short form",
+        Staircase,
+        minutes=5,
+        check_materials=twenty_bins,
+        template="pairs",
+        score_file=score_staircase,
+    ),
+    Test("ofmt-adaptive", "Oxford Face Matching Test, adaptive form", Adaptive, minutes=3, template="pairs"),
+    Test(
+        "gfmt",
+        "Glasgow Face Matching Test, short form",
+        Pairs,
+        minutes=4,
+        check_materials=PairCounts(same=20, different=20),
+        published=_UNTIMED,
+        score_file=score_pairs,
+        norms={"correct": SampleNorm(mean=32.5, sd=4.5, n=71)},  # Stantic et al. (2022), Study 3
+    ),
+    Test("pairs", "Same or different, on a set of your own", Pairs, minutes=10, score_file=score_pairs),
+    Test(
+        "models",
+        "Models Face Matching Test",
+        Pairs,
+        minutes=10,
+        check_materials=PairCounts(same=45, different=45),
+        published=_UNTIMED,
+        score_file=score_pairs,
+    ),
+    Test(
+        "primates",
+        "Primate Face Matching Test",
+        Pairs,
+        minutes=7,
+        check_materials=PairCounts(same=30, different=29),
+        published={**_UNTIMED, "subject": "animal"},
+        score_file=score_pairs,
+    ),
+    Test(
+        "fingerprints",
+        "Fingerprint Matching Test",
+        Pairs,
+        minutes=12,
+        check_materials=PairCounts(same=30, different=30),
+        published={**_UNTIMED, "subject": "finger"},
+        score_file=score_pairs,
+    ),
+    Test(
+        "efct",
+        "Expertise in Facial Comparison Test",
+        RatedPairs,
+        minutes=50,
+        check_materials=efct_pairs,
+        published={"passes_ms": (2000, 30_000)},
+    ),
+    Test(
+        "pict",
+        "Person Identification Challenge Test",
+        RatedPairs,
+        minutes=12,
+        check_materials=PairCounts(same=20, different=20),
+    ),
+    Test(
+        "proficiency",
+        "Forensic proficiency test",
+        RatedPairs,
+        minutes=60,
+        check_materials=PairCounts(same=13, different=7),
+        published={"points": 11, "shuffle": False, "revisable": True},
+        idle_hours=60 * 24,
+    ),
+    Test(
+        "rated-pairs", "Pairs rated on a scale, on a set of your own", RatedPairs, minutes=10, template="pict"
+    ),
+]
+
+plugin = Plugin(__name__, TESTS, [gorilla_sheet.FORMAT, pair_manifest.FORMAT])

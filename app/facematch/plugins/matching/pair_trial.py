@@ -1,0 +1,156 @@
+"""The same/different trial that the tasks share, and a simulated observer tuned to the OFMT paper's data."""
+
+from collections.abc import Sequence
+from functools import cache
+from random import Random
+from statistics import NormalDist
+from typing import TypeVar
+
+from pydantic import Field
+
+from facematch.plugin import (
+    ATTENTION_COLUMN,
+    DIFFERENT,
+    SAME,
+    Column,
+    Control,
+    Display,
+    Item,
+    Observer,
+    PictureSettings,
+    Response,
+    Scores,
+    Screen,
+    Slider,
+    Task,
+    Trial,
+    after_practice,
+    counted,
+    median,
+    reaction_time_ms,
+)
+from facematch.plugins.matching.requirements import typical_accuracy
+
+_ABILITY_WEIGHT = 0.175
+_CHECK_EASE = 3.5
+# Ability and bias spread the evidence beyond one trial's noise, which would flatten the accuracies below.
+_TOTAL_SPREAD = 1.055
+
+
+@cache
+def _bin_ease(difficulty_bin: int) -> float:
+    """Mean evidence for the right answer."""
+    return NormalDist().inv_cdf(typical_accuracy(difficulty_bin)) * _TOTAL_SPREAD
+
+
+def _ease(item: Item, observer: Observer) -> float:
+    if item.kind == "check":
+        return _CHECK_EASE
+    if item.bin:
+        return _bin_ease(item.bin) + _ABILITY_WEIGHT * observer.matching
+    return 1.02 + 0.42 * observer.comparing  # as on the GFMT: 81%, with an SD of 11%
+
+
+def judge_pair(item: Item, observer: Observer, slider: Slider | None, rng: Random) -> Response:
+    if rng.random() < observer.lapse:
+        evidence_for_same = rng.gauss()
+    else:
+        ease = _ease(item, observer)
+        evidence_for_same = (ease if item.key == SAME else -ease) + observer.bias + rng.gauss()
+    rating = None
+    if slider:
+        share = NormalDist(0, 1.5).cdf(evidence_for_same + rng.gauss(0, 0.4))
+        rating = slider.low + round(share * (slider.high - slider.low))
+    response = SAME if evidence_for_same > 0 else DIFFERENT
+    return Response(item, response, rating, reaction_time_ms(rng, 2200 if slider else 700))
+
+
+class PairTrialSettings(PictureSettings):
+    exposure_ms: int = Field(
+        1600, ge=0, le=600_000, description="How long a pair shows; 0 leaves it up until the answer."
+    )
+    checks: bool = Field(True, description="Mix in the materials' attention checks.")
+    turn_inverted: bool | None = Field(
+        None,
+        description="Show the block called inverted upside down; false if its pictures are so already. "
+        "Materials with such a block must say.",
+    )
+
+
+P = TypeVar("P", bound=PairTrialSettings)
+
+
+class PairTask(Task[P]):
+    format = "pairs"
+
+    @property
+    def slider(self) -> Slider | None:
+        return None
+
+    @property
+    def subject(self) -> str:
+        """The ending of the text keys that name what is compared; none for people."""
+        return ""
+
+    @property
+    def checks(self) -> list[Item]:
+        return self.materials.of_kind("check") if self.settings.checks else []
+
+    def open_questions(self) -> list[str]:
+        if self.settings.turn_inverted is None and any(item.is_inverted for item in self.materials.items):
+            return [
+                "its materials have a block called inverted. Say under turn_inverted whether to turn those "
+                "pictures upside down, or to show them as they are"
+            ]
+        return []
+
+    def instructions(self) -> list[str]:
+        return [
+            "pairs_timed" if self.settings.exposure_ms else "pairs_untimed",
+            *(["pairs_slider"] if self.slider else []),
+            f"pairs_decide{self.subject}",
+            *(["practice_first"] if self.materials.of_kind("practice") else []),
+        ]
+
+    def after_practice(self, trials: list[Trial]) -> list[Trial]:
+        return after_practice([item.name for item in self.materials.of_kind("practice")], trials)
+
+    def screen(self, item: Item) -> Screen:
+        settings = self.settings
+        inverted = bool(settings.turn_inverted) and item.is_inverted
+        return Screen(
+            Display(item.images, settings.exposure_ms, settings.fixation_ms, inverted=inverted),
+            Control(
+                "buttons", (SAME, DIFFERENT), f"pairs_prompt{self.subject}", self.slider, subject=self.subject
+            ),
+        )
+
+    def simulate(self, item: Item, observer: Observer, rng: Random) -> Response:
+        return judge_pair(item, observer, self.slider, rng)
+
+    def procedure(self, name: str) -> str:
+        settings, slider = self.settings, self.slider
+        text = f"The {name} drew on {counted(len(self.materials.of_kind('test')), 'pair')}"
+        if self.checks:
+            text += f" and {counted(len(self.checks), 'attention check')}"
+        text += f"; after a {settings.fixation_ms:,} ms cross, a pair was shown "
+        text += f"for {settings.exposure_ms:,} ms" if settings.exposure_ms else "until the answer"
+        if slider:
+            text += f", rated for similarity from {slider.low} to {slider.high},"
+        return f"{text} and judged same or different."
+
+    def conduct_columns(self) -> list[Column]:
+        """How the test was taken, as against how well."""
+        columns = [
+            Column("median_rt_ms", "number", "ms", "Median time from the response screen to the decision.")
+        ]
+        if self.checks:
+            columns.append(ATTENTION_COLUMN)
+        return columns
+
+    def conduct_scores(self, responses: Sequence[Response]) -> Scores:
+        times = [r.rt_ms for r in responses if r.item.kind == "test" and r.rt_ms is not None]
+        scores: Scores = {"median_rt_ms": median(times)}
+        if self.checks:
+            scores["attention_errors"] = sum(not r.correct for r in responses if r.item.kind == "check")
+        return scores

@@ -1,0 +1,30 @@
+"""The report's sections on matching, and where a study departs from the OFMT paper's design."""
+
+from collections.abc import Iterator
+
+from facematch.plugin import counted
+from facematch.plugin.report import ReportData
+from facematch.plugins.matching.report import difficulty, experts, ratings, regression, thresholds
+
+SECTIONS = [difficulty.section, ratings.section, thresholds.section, regression.section, experts.section]
+
+_PAPER_CHECKS = 10
+
+
+def departures(data: ReportData) -> Iterator[str]:
+    for setup in data.setups:
+        if setup.task.materials.binning == "rank":
+            yield "pairs were binned by rank, not by the paper's fixed bands of similarity"
+        if setup.test.catalogue_name == "ofmt-long" and (checks := len(setup.task.checks)) != _PAPER_CHECKS:
+            yield f"{setup.test.name} had {counted(checks, 'attention check')} in place of {_PAPER_CHECKS}"
+    for wave in data.waves:
+        entries = [entry for entry, setup in data.study.design(wave) if setup.test.primary_score]
+        names = [entry.test for entry in entries]
+        first_may_move = len(entries) > 1 and entries[0].shuffle and entries[1].shuffle
+        if "ofmt-short" in (names if first_may_move else names[1:]):
+            yield "the short form did not always come first"
+        others = [entry for entry in entries if entry.test not in ("ofmt-short", "aq50")]
+        if len(others) > 1 and not all(entry.shuffle for entry in others):
+            yield "the tests' order was not fully random"
+        if "ofmt-adaptive" in names:
+            yield "the adaptive form is not the paper's, and has not been validated on people"

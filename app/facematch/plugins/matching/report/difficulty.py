@@ -1,0 +1,109 @@
+"""Accuracy by difficulty bin, and its spread by quintile."""
+
+from collections.abc import Iterator
+from math import isfinite
+
+import numpy as np
+
+from facematch.plugin import BINS
+from facematch.plugin.report import (
+    GREY,
+    Block,
+    Cell,
+    Floats,
+    Given,
+    ReportData,
+    Section,
+    Table,
+    attempt,
+    drawing,
+    error_bars,
+    fit_line,
+    floats,
+    group_answers,
+    in_words,
+    mauchly,
+    mean,
+    need,
+    number,
+    p_value,
+    reference_note,
+    standard_deviation,
+)
+from facematch.plugins.matching.pairs import Pairs
+
+_QUINTILES = [BINS[start : start + 4] for start in range(0, len(BINS), 4)]
+
+
+def section(data: ReportData) -> Section:
+    blocks: list[Block] = []
+    for given in data.tests:
+        task = given.setup.task
+        if isinstance(task, Pairs) and all(item.bin for item in task.materials.of_kind("test")):
+            answers = group_answers(data, given)
+            bins, note = floats([item.bin or 0 for item in answers.items]), reference_note(data)
+            blocks += attempt(f"Accuracy by bin ({given.label})", _by_bin, given, answers.points, bins, note)
+            if set(bins) == set(BINS):
+                blocks += attempt(
+                    f"Spread by quintile ({given.label})", _spread, given, answers.points, bins, note
+                )
+    return Section("Accuracy and difficulty", blocks)
+
+
+def _by_bin(given: Given, points: Floats, bins: Floats, note: str) -> Iterator[Block]:
+    levels = np.unique(bins)
+    scores = [100 * points[:, bins == level].mean(axis=1) for level in levels]
+    means = [mean(score, (0, 100)) for score in scores]
+    rows: list[list[Cell]] = [
+        [int(level), len(score), average, standard_deviation(score)]
+        for level, score, average in zip(levels, scores, means, strict=True)
+    ]
+    yield Table(f"Percent correct by bin ({given.label})", ["Bin", "n", "Mean", "SD"], rows, note, digits=1)
+    line = fit_line(levels, floats([average.value for average in means]), "bins")
+    with drawing("Difficulty bin (1 is easiest)", "Percent correct") as plot:
+        plot.axes.axhline(50, color=GREY, linestyle=":")
+        error_bars(plot.axes, levels, means)
+        plot.axes.plot(levels, line.intercept.value + line.slope.value * levels)
+        plot.axes.set_xticks(levels)
+        caption = (
+            f"Means with 95% intervals, n = {len(points):,}, and the fitted line. Chance is dotted.{note}"
+        )
+        figure = plot.finish(f"Accuracy by bin ({given.label})", caption)
+    yield figure
+    test = (
+        f"F(1, {line.df}) = {number(line.f)}, {p_value(line.p)}" if isfinite(line.f) else "the fit is exact"
+    )
+    yield (
+        f"Regressing the bins' means on bin number gave a slope, in percentage points a bin, of "
+        f"{in_words(line.slope)} bins; {test}; R² = {in_words(line.r_squared, 3)} bins."
+    )
+
+
+def _spread(given: Given, points: Floats, bins: Floats, note: str) -> Iterator[Block]:
+    need(len(points), 2)
+    scores = [100 * points[:, np.isin(bins, quintile)].mean(axis=1) for quintile in _QUINTILES]
+    names = [f"{quintile[0]} to {quintile[-1]}" for quintile in _QUINTILES]
+    with drawing("Difficulty bins", "Percent correct", height=2.5) as plot:
+        plot.axes.boxplot(scores, tick_labels=names, flierprops={"marker": "D", "markersize": 3})
+        caption = (
+            f"Medians and quartiles; whiskers reach 1.5 interquartile ranges. n = {len(points):,}.{note}"
+        )
+        figure = plot.finish(f"Spread by difficulty quintile ({given.label})", caption)
+    yield figure
+    rows: list[list[Cell]] = [
+        [name, len(score), mean(score, (0, 100)), standard_deviation(score)]
+        for name, score in zip(names, scores, strict=True)
+    ]
+    yield Table(
+        f"Percent correct by quintile ({given.label})", ["Bins", "n", "Mean", "SD"], rows, note, digits=1
+    )
+    yield from attempt("Mauchly's test", _sphericity, np.column_stack(scores))
+
+
+def _sphericity(scores: Floats) -> str:
+    test = mauchly(scores)
+    return (
+        f"Mauchly's test over the five quintiles: W = {number(test.w, 3)}, χ²({test.df}) = "
+        f"{number(test.chi_squared)}, {p_value(test.p)}, n = {len(scores):,}. It asks whether the "
+        "differences between quintiles vary equally, so read any trend from the SDs."
+    )

@@ -1,0 +1,74 @@
+"""Similarity ratings against the algorithms' similarity."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from facematch.plugin import DIFFERENT, SAME
+from facematch.plugin.report import (
+    Block,
+    Cell,
+    Given,
+    InsufficientDataError,
+    ReportData,
+    Section,
+    Table,
+    attempt,
+    cell,
+    dots,
+    drawing,
+    floats,
+    group_answers,
+    mean,
+    need,
+    pearson,
+    reference_note,
+    row_correlations,
+)
+from facematch.plugins.matching.pair_scores import algorithmic_similarity
+from facematch.plugins.matching.pairs import Pairs
+
+
+def section(data: ReportData) -> Section:
+    blocks: list[Block] = []
+    for given in data.tests:
+        if isinstance(given.setup.task, Pairs) and given.setup.task.slider:
+            blocks += attempt(f"Ratings against similarity ({given.label})", _compared, data, given)
+    return Section("Ratings and algorithmic similarity", blocks)
+
+
+def _compared(data: ReportData, given: Given) -> Iterator[Block]:
+    answers = group_answers(data, given)
+    known = {
+        at: s for at, item in enumerate(answers.items) if (s := algorithmic_similarity(item)) is not None
+    }
+    if not known:
+        raise InsufficientDataError("The materials give neither similarities nor bins.")
+    rated = answers.ratings[~np.isnan(answers.ratings).any(axis=1)]
+    need(len(rated), 2)
+    note = reference_note(data)
+    if any(answers.items[at].similarity is None for at in known):
+        note += " Where the materials give no similarity, it is the middle of the pair's similarity bin."
+    if given.setup.task.materials.binning == "rank":
+        note += " These materials were binned by rank, so same and different pairs are not on one scale."
+    rows: list[list[Cell]] = []
+    with drawing("Algorithmic similarity", "Mean rating", panels=2) as plot:
+        for axes, key in zip(plot.panels, (SAME, DIFFERENT), strict=True):
+            columns = [at for at in known if answers.items[at].key == key]
+            similarity, ratings = floats([known[at] for at in columns]), rated[:, columns]
+            each = [r.value for r in row_correlations(ratings, similarity) if r]
+            rows.append(
+                [key, cell(pearson, similarity, ratings.mean(axis=0), "pairs"), cell(mean, each, (-1, 1))]
+            )
+            dots(axes, similarity, ratings.mean(axis=0))
+            axes.set(title=f"{key.capitalize()} pairs", ylim=(0, 100))
+        caption = f"A dot is one pair, averaged over {len(rated):,} people.{note}"
+        figure = plot.finish(f"Ratings against algorithmic similarity ({given.label})", caption)
+    yield figure
+    yield Table(
+        f"Correlation of rating with algorithmic similarity ({given.label})",
+        ["Pairs", "By item: r", "By participant: mean r"],
+        rows,
+        "By item, n counts pairs, each with its mean rating. By participant, n counts people, each with "
+        f"their own r; anyone whose ratings do not vary is left out.{reference_note(data)}",
+    )

@@ -1,0 +1,91 @@
+"""The short form's thresholds, and how they go with the long form."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from facematch.plugin import BINS
+from facematch.plugin.report import (
+    COLOURS,
+    RESAMPLES,
+    Block,
+    Cell,
+    Given,
+    InsufficientDataError,
+    ReportData,
+    Sample,
+    Section,
+    Table,
+    attempt,
+    bootstrap_band,
+    cell,
+    dots,
+    drawing,
+    fit_line,
+    in_words,
+    mean,
+    p_value,
+    percentage,
+    reference_note,
+    reference_sample,
+    standard_deviation,
+)
+from facematch.plugins.matching.staircase import Staircase
+
+
+def section(data: ReportData) -> Section:
+    blocks: list[Block] = []
+    for short in data.tests:
+        if not isinstance(short.setup.task, Staircase):
+            continue
+        people, note = reference_sample(data, short.wave), reference_note(data)
+        blocks += attempt(f"Thresholds ({short.label})", _thresholds, people, short, note)
+        for long in data.tests:
+            if long.wave == short.wave and long.setup.test.catalogue_name == "ofmt-long":
+                blocks += attempt("Short against long form", _against_long, people, short, long, note)
+    return Section("Short-form thresholds", blocks)
+
+
+def _thresholds(people: Sample, short: Given, note: str) -> Iterator[Block]:
+    found, trials = people.values(short.column("threshold")), people.values(short.column("trials"))
+    if not len(found):
+        raise InsufficientDataError(f"No threshold was found among the {len(trials):,} included who took it.")
+    task = short.setup.task
+    rows: list[list[Cell]] = [
+        [name, len(x), cell(mean, x, bounds), cell(standard_deviation, x), x.min(), x.max()]
+        for name, x, bounds in (
+            ("Threshold (bin)", found, task.primary_range()),
+            ("Pairs shown", trials, (0, task.most_trials())),
+        )
+    ]
+    yield Table(
+        f"Thresholds ({short.label})", ["Score", "n", "Mean", "SD", "Lowest", "Highest"], rows, note, digits=1
+    )
+    missing = len(trials) - len(found)
+    if missing:
+        yield (
+            f"No threshold was found for {missing:,} of {len(trials):,}, who passed no two adjacent bins "
+            f"(percent: {in_words(percentage(missing, len(trials)), 1)}). They are left out "
+            "of every analysis of thresholds, which therefore flatters the sample."
+        )
+    with drawing("Threshold (bin)", "People", height=2.2) as plot:
+        plot.axes.hist(found, bins=list(BINS), edgecolor="white")
+        plot.axes.set_xticks(BINS)
+        plot.axes.locator_params("y", integer=True)
+        figure = plot.finish(f"Distribution of thresholds ({short.label})", f"n = {len(found):,}.{note}")
+    yield figure
+
+
+def _against_long(people: Sample, short: Given, long: Given, note: str) -> list[Block]:
+    x, y = people.paired(short.column("threshold"), long.primary_score)
+    line, at = fit_line(x, y), np.linspace(x.min(), x.max(), 40)
+    band = bootstrap_band(x, y, at)
+    with drawing("Short form: threshold (bin)", "Long form: pairs correct") as plot:
+        dots(plot.axes, x, y)
+        plot.axes.plot(at, line.intercept.value + line.slope.value * at)
+        plot.axes.fill_between(at, *band, color=COLOURS[1], alpha=0.2, linewidth=0)
+        caption = (
+            f"The fitted line and its 95% band, from {RESAMPLES:,} resamples of the {len(x):,} people.{note}"
+        )
+        figure = plot.finish(f"Short against long form ({short.label})", caption)
+    return [figure, f"Threshold and long-form score: r = {in_words(line.r)}, {p_value(line.p)}."]

@@ -1,0 +1,31 @@
+"""Questions that need no materials: eligibility, demographics, and a study's own."""
+
+from facematch.plugin import Plugin, Test
+from facematch.plugins.questions.file_scoring import score_screening
+from facematch.plugins.questions.own_questions import OwnQuestions
+from facematch.plugins.questions.screening import Demographics, Eligibility
+
+TESTS = [
+    Test(
+        "eligibility",
+        "Eligibility",
+        Eligibility,
+        minutes=0.5,
+        score_file=score_screening,
+        renamed={"eligible": "eligible"},
+        first_wave_only=True,
+        comes_first=True,
+    ),
+    Test(
+        "demographics",
+        "Age and gender",
+        Demographics,
+        minutes=0.5,
+        score_file=score_screening,
+        renamed={"age": "age", "gender": "gender"},
+        first_wave_only=True,
+    ),
+    Test("questions", "The study's own questions", OwnQuestions, minutes=2, repeatable=True),
+]
+
+plugin = Plugin(__name__, TESTS)

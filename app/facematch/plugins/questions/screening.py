@@ -1,0 +1,86 @@
+"""Who may take part, and who they are."""
+
+from collections.abc import Sequence
+from random import Random
+
+from pydantic import Field
+
+from facematch.plugin import Column, Item, Observer, Question, QuestionList, Response, Scores, Settings
+
+_YES_NO = (("yes", "{yes}"), ("no", "{no}"))
+_ELIGIBLE_ANSWER = {"adult": "yes", "vision": "yes", "health": "no"}
+_GENDERS = ("female", "male", "other", "undisclosed")
+
+
+class EligibilitySettings(Settings):
+    adult: bool = Field(True, description="Must be 18 or older.")
+    vision: bool = Field(True, description="Must have normal or corrected vision.")
+    diagnosis: bool = Field(
+        True, description="No psychiatric or neurodevelopmental diagnosis but prosopagnosia."
+    )
+    medication: bool = Field(True, description="No psychotropic medication.")
+    screen_out: bool = Field(True, description="End the sitting at once; otherwise exclude afterwards.")
+
+
+class Eligibility(QuestionList[EligibilitySettings]):
+    settings_model = EligibilitySettings
+
+    def problems(self) -> list[str]:
+        return [] if self.questions else ["every criterion is off; remove the test instead"]
+
+    def ask(self) -> dict[str, Question]:
+        settings = self.settings
+        # One question for both, so that no diagnosis is stored.
+        health = "_".join(name for name in ("diagnosis", "medication") if getattr(settings, name))
+        asked = {
+            "adult": settings.adult and "adult",
+            "vision": settings.vision and "vision",
+            "health": health,
+        }
+        return {name: Question(f"{{ask_{key}}}", "choice", _YES_NO) for name, key in asked.items() if key}
+
+    def columns(self) -> list[Column]:
+        return [Column("eligible", "boolean", "", "Met every criterion that the study asked about.")]
+
+    def score(self, responses: Sequence[Response]) -> Scores:
+        return {"eligible": all(r.response == _ELIGIBLE_ANSWER[r.item.name] for r in responses)}
+
+    @property
+    def may_screen_out(self) -> bool:
+        return self.settings.screen_out
+
+    @property
+    def asks_if_adult(self) -> bool:
+        return self.settings.adult
+
+    def screens_out(self, scores: Scores) -> bool:
+        return not scores["eligible"]
+
+    def simulate(self, item: Item, observer: Observer, rng: Random) -> Response:
+        right = _ELIGIBLE_ANSWER[item.name]
+        return Response(item, right if observer.eligible else {"yes": "no", "no": "yes"}[right])
+
+
+class Demographics(QuestionList[Settings]):
+    settings_model = Settings
+
+    def ask(self) -> dict[str, Question]:
+        return {
+            "age": Question("{ask_age}", "number", low=1, high=120, whole=True, required=False),
+            "gender": Question(
+                "{ask_gender}", "choice", tuple((name, f"{{gender_{name}}}") for name in _GENDERS)
+            ),
+        }
+
+    def columns(self) -> list[Column]:
+        return [
+            Column("age", "integer", "years", "Age, if given."),
+            Column("gender", "text", "", f"One of {', '.join(_GENDERS)}."),
+        ]
+
+    def score(self, responses: Sequence[Response]) -> Scores:
+        age, gender = (r.response for r in responses)
+        return {"age": int(age) if age else None, "gender": gender}
+
+    def simulate(self, item: Item, observer: Observer, rng: Random) -> Response:
+        return Response(item, str(getattr(observer, item.name)))

@@ -1,0 +1,136 @@
+"""What a study can set about the exclusion rules, and the words that describe each rule."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from facematch.tasks.contract import NAME_PATTERN, Settings
+
+PAPER = "Stantić et al. (2022)"
+CONTROL = "control"
+ADULT_AGE = 18
+LEAST_SHARE_OF_DISPLAYS = 0.9  # A real sitting lasts longer than its displays; this allows for rounding.
+REASON_WORDS = {
+    "incomplete": "unfinished",
+    "ineligible": "ineligible",
+    "attention": "attention checks",
+    "cfmt": "low CFMT score",
+    "pi20": "high PI-20 score",
+    "aq50": "high AQ-50 score",
+    "too_fast": "faster than the displays allow",
+    "withdrawn": "withdrew",
+}
+MANUAL = "manual"  # the reason of someone excluded by hand
+# The columns that can feed each published rule, in order of preference.
+RULE_COLUMNS = {
+    "ineligible": ("eligible",),
+    "attention": ("attention_errors",),
+    "cfmt": ("cfmt_total", "cfmt_aus_total"),
+    "pi20": ("pi20_total",),
+    "aq50": ("aq50_total",),
+}
+CARRIED_OVER = ("eligible", "aq50_total")  # from the first wave, to those that lack them
+# The rules that screen for prosopagnosia, which an exempt group is spared.
+SCREENS, SCREEN_WORDS = ("cfmt", "pi20"), "CFMT and PI-20"
+OWN_CHOICES = "the PI-20 cut-off, and taking the CFMT cut-off from each wave's controls"
+SETTING_LABELS = {
+    "cfmt_sds": "CFMT SDs",
+    "cfmt_norm": "CFMT norm",
+    "pi20_total": "PI-20 total",
+    "aq50_total": "AQ-50 total",
+}
+
+
+class Norm(Settings):
+    mean: float = Field(description="The norm's mean.")
+    sd: float = Field(gt=0, description="The norm's standard deviation.")
+
+
+class SampleNorm(Norm):
+    n: int = Field(ge=5, le=1_000_000, description="How many people the norm comes from.")
+
+
+class Cutoff(Settings):
+    """A study's own rule, which excludes on any score."""
+
+    score: str = Field(
+        pattern=r"^\w{1,200}$", description="The score's column in participants.csv, such as mood_total."
+    )
+    at_least: float | None = Field(None, description="This score, or more, excludes.")
+    at_most: float | None = Field(None, description="This score, or less, excludes.")
+    reason: str = Field(
+        pattern=f"^{NAME_PATTERN}$",
+        description="What the exported reasons call it, in lower-case letters, digits, - or _.",
+    )
+
+    @model_validator(mode="after")
+    def _is_one_sided(self) -> Self:
+        if (self.at_least is None) == (self.at_most is None):
+            raise ValueError(
+                "give one of at_least and at_most; to exclude at both ends, add a second cut-off"
+            )
+        if self.reason in (*REASON_WORDS, MANUAL):
+            raise ValueError(f"the reason {self.reason} belongs to a built-in rule; choose another")
+        return self
+
+    def excludes(self, score: float) -> bool:
+        return score >= self.at_least if self.at_least is not None else score <= (self.at_most or 0)
+
+    def __str__(self) -> str:
+        limit, side = (self.at_least, "more") if self.at_least is not None else (self.at_most, "less")
+        return f"a {self.score} of {limit:.15g} or {side}"
+
+
+class Rules(Settings):
+    idle_hours: float = Field(
+        2,
+        gt=0,
+        le=24 * 365,
+        description="An unfinished sitting with no answer for this long is incomplete, and frees its place.",
+    )
+    attention_errors: int = Field(2, ge=1, description="This many errors on the checks, or more, excludes.")
+    cfmt_sds: float = Field(
+        2, gt=0, description="A CFMT total more than this many SDs below the mean excludes."
+    )
+    cfmt_norm: Norm | None = Field(None, description="A fixed mean and SD, in place of the wave's controls'.")
+    pi20_total: int = Field(65, ge=20, le=100, description="This PI-20 total, or more, excludes.")
+    aq50_total: int = Field(32, ge=0, le=50, description="This AQ-50 total, or more, excludes.")
+    off: tuple[Literal["ineligible", "attention", "cfmt", "pi20", "aq50", "too_fast"], ...] = Field(
+        (), description="Rules not to apply."
+    )
+    cutoffs: tuple[Cutoff, ...] = Field(
+        (), max_length=50, description="Your own rules, each on one score. They apply to every group."
+    )
+
+    def idle_before(self, now: float) -> float:
+        return now - self.idle_hours * 3600
+
+    def reason_words(self) -> dict[str, str]:
+        """Return every reason that can be given, in order, with its words for the report."""
+        own = {cutoff.reason: f"the cut-off {cutoff.reason}" for cutoff in self.cutoffs}
+        return {**REASON_WORDS, **own, MANUAL: "experimenter's ruling"}
+
+    def grounds(self) -> dict[str, str]:
+        """Return what each published rule that reads a score excludes people for."""
+        norm = self.cfmt_norm
+        basis = f"a norm of {norm.mean:g} (SD {norm.sd:g})" if norm else "the controls' mean"
+        return {
+            "ineligible": "failing an eligibility criterion",
+            "attention": f"{self.attention_errors} or more errors on the attention checks",
+            "cfmt": f"a CFMT score more than {self.cfmt_sds:g} SD below {basis}",
+            "pi20": f"a PI-20 score of {self.pi20_total} or more",
+            "aq50": f"an AQ-50 score of {self.aq50_total} or more",
+        }
+
+    def departures(self) -> list[str]:
+        """Return a clause for each limit that is not the published one."""
+        usual = Rules().model_dump(exclude={"off", "idle_hours", "cutoffs", "cfmt_norm"})
+        return [
+            *(
+                f"the rule {key} was {getattr(self, key):g} in place of {value:g}"
+                for key, value in usual.items()
+                if getattr(self, key) != value
+            ),
+            *(["the CFMT rule used a fixed norm"] if self.cfmt_norm else []),
+            *(f"the study also excluded for {cutoff}" for cutoff in self.cutoffs),
+        ]

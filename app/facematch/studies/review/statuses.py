@@ -1,0 +1,198 @@
+"""From a study's stored rows to each sitting's status. The console, exports and report all read it here."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import NamedTuple
+
+from pydantic_core import from_json
+from sqlalchemy import Connection, func, select
+
+from facematch.catalogue import ConfiguredTest
+from facematch.rules.exclusions import Override, SittingRow, apply_rules
+from facematch.rules.settings import ADULT_AGE, LEAST_SHARE_OF_DISPLAYS
+from facematch.store.database import Database
+from facematch.store.schema import (
+    attached_scores,
+    overrides,
+    participants,
+    parts,
+    setups,
+    sittings,
+    summaries,
+)
+from facematch.studies.configured_tests import load_configured_test
+from facematch.studies.participation.summaries import ASKED_IF_ADULT
+from facematch.studies.study import PeopleFilter, Source, Study, of_sittings
+from facematch.tasks.contract import Column, Scores
+
+SITTINGS_AT_ONCE = 250
+CLOCK_STEP_S = 1  # Less than this is only the difference between several servers' clocks.
+
+# A clock that was set back has hidden some of the time, so it cannot accuse anyone.
+_TOO_FAST = (
+    (sittings.c.outcome == "finished")
+    & (sittings.c.displays_s > 0)
+    & (sittings.c.clock_set_back_s < CLOCK_STEP_S)
+    & (sittings.c.ended_at - sittings.c.started_at < LEAST_SHARE_OF_DISPLAYS * sittings.c.displays_s)
+)
+
+
+class Proposal(NamedTuple):
+    """Scores that are not attached yet."""
+
+    wave: int
+    scores: Mapping[int, Mapping[str, float | None]]  # by the sitting's id
+
+
+@dataclass(frozen=True)
+class Statuses:
+    """A study's sittings from one source. Their scores are only the primary, attached and ruled-on ones."""
+
+    rows: list[SittingRow]  # in order of entry, each person's wave by wave
+    attached: list[str]  # the names of scores from elsewhere
+    notes: list[str]  # on how the rules stand
+
+
+def load_statuses(
+    connection: Connection, study: Study, source: Source, now: float, proposal: Proposal | None = None
+) -> Statuses:
+    """Apply the rules to everyone, as they stand or as they would with the `proposal` attached."""
+    file, who = study.file, study.has(source)
+    rows = _load_summaries(connection, who, file.rules.idle_before(now))
+    _add_cutoff_scores(connection, study, who, rows)
+    collected = {wave: study.collected_columns(wave) for wave in file.wave_numbers}
+    given = [*connection.execute(of_sittings(attached_scores, who, "name", "value")).tuples()]
+    if proposal:
+        given += [(key, *score) for key, own in proposal.scores.items() for score in own.items()]
+    for sitting_id, name, value in given:
+        row = rows[sitting_id]
+        row.scores[name] = int(value) if value is not None and value.is_integer() else value
+        collected.get(row.wave, set()).add(name)
+    decided = of_sittings(overrides, who, "status", "note").order_by(overrides.c.id)
+    for sitting_id, status, note in connection.execute(decided).all():
+        rows[sitting_id].override = Override(status, note) if status else None
+    for row in rows.values():
+        age = row.scores.get("age")
+        if row.scores.pop(ASKED_IF_ADULT, False) and isinstance(age, int) and age < ADULT_AGE:
+            row.scores["eligible"] = False  # They said that they were an adult, and then gave a lower age.
+    notes = apply_rules(listed := list(rows.values()), file.rules, collected, file.exempt_groups)
+    return Statuses(listed, sorted({name for _, name, _ in given}), notes)
+
+
+def _load_summaries(connection: Connection, who: PeopleFilter, idle_before: float) -> dict[int, SittingRow]:
+    query = (
+        select(
+            *sittings.c["id", "wave", "outcome", "seen_at", "ended_at", "withdrawn_at", "attention_errors"],
+            _TOO_FAST,
+            *participants.c["code", "group_name", "recruiter_id"],
+            func.coalesce(summaries.c.scores, "{}"),
+            func.coalesce(summaries.c.flags, ""),
+            sittings.c.device["automated"].as_boolean(),
+        )
+        .select_from(participants.join(sittings).outerjoin(summaries))
+        .where(who)
+        .order_by(participants.c.id, sittings.c.wave)
+    )
+    found = {}
+    for row in connection.execute(query):
+        key, wave, outcome, seen, ended, withdrawn, errors, fast, code, group, person, kept, flags, bot = row
+        scores = from_json(kept)
+        if errors is not None:
+            scores["attention_errors"] = errors
+        found[key] = SittingRow(
+            code,
+            scores,
+            wave,
+            group,
+            outcome,
+            abandoned=outcome is None and seen < idle_before,
+            withdrawn=withdrawn is not None,
+            too_fast=bool(fast),
+            sitting_id=key,
+            recruiter_id=person,
+            seen_at=seen,
+            ended_at=ended,
+            flags=f"automated;{flags}".rstrip(";") if bot else flags,
+        )
+    return found
+
+
+def _add_cutoff_scores(
+    connection: Connection, study: Study, who: PeopleFilter, rows: Mapping[int, SittingRow]
+) -> None:
+    """Read the scores that the study's own cut-offs need and the summaries lack."""
+    ruled_on = {cutoff.score for cutoff in study.file.rules.cutoffs}
+    wanted: dict[str, dict[str, str]] = {}  # by test, each score's column
+    for setup in study.setups if ruled_on else ():
+        for score in (column.name for column in setup.task.columns()):
+            if (column := setup.test.column(score)) in ruled_on and score != setup.test.primary_score:
+                wanted.setdefault(setup.test.name, {})[score] = column
+    for test, columns in wanted.items():
+        its_setups = select(setups.c.hash).where(func.coalesce(setups.c.alias, setups.c.test) == test)
+        query = of_sittings(parts, who, "scores").where(parts.c.setup_hash.in_(its_setups))
+        for sitting_id, scores in connection.execute(query.where(parts.c.scores.is_not(None))):
+            rows[sitting_id].scores.update(
+                (columns[name], scores[name]) for name in columns if name in scores
+            )
+
+
+class Results:
+    """A study's sittings in full. Each is judged once, and read again whenever it is asked for."""
+
+    def __init__(
+        self, database: Database, connection: Connection, study: Study, source: Source, now: float
+    ) -> None:
+        self.connection, self.study, self.source = connection, study, source
+        statuses = load_statuses(connection, study, source, now)
+        self.attached, self.notes = statuses.attached, statuses.notes
+        self.summaries = statuses.rows
+        self._setups = {setup.hash: setup for setup in study.setups}
+        earlier = of_sittings(parts, study.has(source), "setup_hash").where(
+            parts.c.setup_hash.not_in(list(self._setups))
+        )
+        for _, digest in connection.execute(earlier.order_by(parts.c.sitting_id, parts.c.number)).all():
+            self._setups[digest] = load_configured_test(database, connection, digest)
+
+    @property
+    def setups(self) -> list[ConfiguredTest]:
+        """The study's, then any that previews or simulations took before it changed."""
+        return list(self._setups.values())
+
+    @property
+    def is_demo(self) -> bool:
+        return any(setup.task.materials.status == "demo" for setup in self.setups)
+
+    @property
+    def score_columns(self) -> list[Column]:
+        attached = [Column(name, "number", "", "Attached from elsewhere.") for name in self.attached]
+        own = [column for setup in self.setups for column in setup.test.columns(setup.task)]
+        by_name: dict[str, Column] = {}
+        for column in own + attached:
+            by_name.setdefault(column.name, column)
+        return list(by_name.values())
+
+    def by_person(self) -> list[list[SittingRow]]:
+        return [list(own) for _, own in groupby(self.summaries, lambda row: row.participant)]
+
+    def read(self, rows: Sequence[SittingRow] | None = None) -> Iterator[SittingRow]:
+        """Yield all the sittings, or these, with every score. Only a few are in memory at a time."""
+        rows = self.summaries if rows is None else rows
+        for at in range(0, len(rows), SITTINGS_AT_ONCE):
+            yield from self._in_full(rows[at : at + SITTINGS_AT_ONCE])
+
+    def _in_full(self, rows: Sequence[SittingRow]) -> list[SittingRow]:
+        ids = [row.sitting_id for row in rows]
+        stored = {
+            row.id: row for row in self.connection.execute(select(sittings).where(sittings.c.id.in_(ids)))
+        }
+        tests: dict[int, list[ConfiguredTest]] = {key: [] for key in ids}
+        scores: dict[int, Scores] = {key: {} for key in ids}
+        taken = select(*parts.c["sitting_id", "setup_hash", "scores"]).where(parts.c.sitting_id.in_(ids))
+        for key, digest, own in self.connection.execute(taken.order_by(parts.c.number)).all():
+            tests[key].append(setup := self._setups[digest])
+            scores[key].update((setup.test.column(name), value) for name, value in (own or {}).items())
+        return [
+            replace(row, scores=scores[key] | row.scores, tests=tests[key], sitting=stored[key])
+            for key, row in zip(ids, rows, strict=True)
+        ]

@@ -1,1 +1,0 @@
-"""Tasks that are a list of questions."""

@@ -1,1 +1,0 @@
-"""Tasks in which faces are compared side by side."""
