@@ -45,7 +45,7 @@ def test_pasted_wording_is_shown_beside_its_key_and_kept_if_refused(ada):
     refused = ada.post("/wording", scale="pi20", wording="\n".join(lines[:19]))
     assert (refused.status_code, lines[18] in refused.text) == (422, True)
     page = ada.post("/wording", scale="pi20", wording="\n".join(lines)).text
-    assert "number 8.</td><td>disagreeing = more difficulty" in page
+    assert "disagreeing = more difficulty with faces</td><td>Made-up statement number 8." in page
 
 
 def test_both_forms_keep_all_that_was_entered_after_a_refusal(site, visit):

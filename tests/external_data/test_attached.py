@@ -95,7 +95,7 @@ def test_the_same_plain_names_in_a_users_own_file_are_scores(read):
 @pytest.mark.parametrize("answer", [2, "Slightly agree"])
 def test_a_raw_questionnaire_is_refused_with_the_way_to_its_total(read, files, answer):
     raw = {**QUALTRICS, "Q1": 1, **{f"Q3_{n}": answer for n in range(1, 51)}}
-    advice = 'facematch score aq50 "data.csv" > scores.csv'
+    advice = 'these 50 with `facematch score TEST "data.csv" > scores.csv`'
     with pytest.raises(UserError, match="no column of scores") as refusal:
         read(raw)
     assert advice in str(refusal.value)
@@ -112,7 +112,7 @@ def test_a_raw_questionnaire_is_refused_with_the_way_to_its_total(read, files, a
 def test_items_that_are_named_by_their_wording_are_not_scores(read):
     found = read({f"I like {letter}": [1, 5] for letter in "abcdefghijklmnopqrst"} | {"age": [31, 9]})
     assert found.names == ["age"]
-    assert "facematch score pi20" in found.notes[0]
+    assert "TEST is one of pi20, aq50, questionnaire" in found.notes[0]
 
 
 def test_gorillas_raw_answers_are_not_scores(read, files):

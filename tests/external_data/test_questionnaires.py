@@ -83,7 +83,7 @@ def test_a_gorilla_number_that_is_not_its_place_is_refused(files, ends):
 def test_gorillas_newer_questionnaire_export_is_read(files):
     rows = [["Participant Private ID", "Question", "Response Type", "Key", "Response", "Object Name"]]
     for name, answer in zip(names("PI"), ANSWERS, strict=True):
-        rows.append(["7", "Wording", "response", "value", PI20.labels[answer - 1], name])
+        rows.append(["7", "Wording", "response", "value", PI20.items[0].labels[answer - 1], name])
         rows.append(["7", "Wording", "response", "quantised", 6 - answer, name])
     assert totals(files, rows) == ["58"]
 
@@ -98,7 +98,7 @@ def test_a_long_table_may_be_in_any_order_but_answers_each_item_once(files):
 
 @pytest.mark.parametrize("spell", [str.upper, "1 - {}".format, lambda label: label.replace(" ", "_")])
 def test_labels_score_as_their_numbers_do(files, spell):
-    assert totals(files, wide([spell(PI20.labels[a - 1]) for a in ANSWERS])) == ["58"]
+    assert totals(files, wide([spell(PI20.items[0].labels[a - 1]) for a in ANSWERS])) == ["58"]
 
 
 def test_without_ids_the_data_rows_are_numbered(files):

@@ -4,8 +4,8 @@ from random import Random
 import pytest
 from PIL import Image
 
+from facematch.catalogue import template_files
 from facematch.demo import orl
-from facematch.paths import SHIPPED
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +29,7 @@ def draw():
 @pytest.fixture(scope="session")
 def template_pictures(tmp_path_factory, draw):
     folder = tmp_path_factory.mktemp("pictures")
-    for template in (SHIPPED / "stimuli/templates").glob("*.csv"):
+    for template in template_files().values():
         for name in {cell for row in csv.reader(template.read_text().splitlines()) for cell in row}:
             if name.endswith(".jpg"):
                 draw(folder / name)

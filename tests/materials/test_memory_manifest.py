@@ -2,18 +2,15 @@ import csv
 
 import pytest
 
-from facematch.catalogue import all_tests
+from facematch.catalogue import all_tests, template_text
 from facematch.errors import ProblemsError
 from facematch.materials.reading import read_materials
-from facematch.paths import SHIPPED
 
 
 @pytest.fixture
 def rows():
     """By row number: practice is 2-7, learn 8-43, novel 44-74 and noise 75-99."""
-    return dict(
-        enumerate(csv.DictReader((SHIPPED / "stimuli/templates/cfmt.csv").read_text().splitlines()), 2)
-    )
+    return dict(enumerate(csv.DictReader(template_text("cfmt").splitlines()), 2))
 
 
 @pytest.fixture

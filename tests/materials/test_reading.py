@@ -8,9 +8,9 @@ import pytest
 import xlsxwriter
 from PIL import Image
 
+from facematch.catalogue import template_files
 from facematch.errors import ProblemsError
 from facematch.materials.reading import read_materials
-from facematch.paths import SHIPPED
 from facematch.plugins.matching.formats.gorilla_sheet import item_name
 
 MANIFEST = Path(__file__).parents[1] / "data/orl-manifest.csv"
@@ -166,7 +166,7 @@ def test_a_zip_needs_exactly_one_manifest(tmp_path, names, cause):
 
 
 def test_the_template_imports_once_it_has_photos(tmp_path):
-    template = Path(shutil.copy(SHIPPED / "stimuli/templates/pairs.csv", tmp_path))
+    template = Path(shutil.copy(template_files()["pairs"], tmp_path))
     names = {row[side] for row in rows_of(template).values() for side in ("left", "right")}
     for shade, name in enumerate(names):
         Image.new("L", (30, 40), 20 * shade).save(tmp_path / name)
@@ -178,7 +178,7 @@ def test_a_set_too_large_to_hold_is_refused(tmp_path, draw, monkeypatch):
         draw(tmp_path / f"{name}.png")
     (tmp_path / "set.csv").write_text("item,left,right,same\n1,a.png,b.png,true\n2,c.png,d.png,false\n")
     size = sum(map(len, read_materials(tmp_path / "set.csv").images.values()))
-    monkeypatch.setattr("facematch.materials.attaching.MAX_STORED_BYTES", size - 1)
+    monkeypatch.setattr("facematch.materials.image_loading.MAX_STORED_BYTES", size - 1)
     with pytest.raises(ProblemsError, match="MB as stored"):
         read_materials(tmp_path / "set.csv")
 

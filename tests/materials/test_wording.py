@@ -159,7 +159,7 @@ def test_what_follows_a_list_is_left_out_with_a_note(form, footer):
 @pytest.mark.parametrize("footer", ["Journal of Examples", "Hand this in when you have finished."])
 def test_any_line_under_a_numbered_list_is_left_out_with_a_note(footer):
     for statements in (TWENTY, [s.rstrip(".") for s in TWENTY]):
-        loaded = read_pasted(f"{listed(statements)}\n{footer}")
+        loaded = read_pasted(f"{listed(statements)}\n{footer}", test="pi20")
         assert texts(loaded) == statements
         assert loaded.notes == [f"Left out as no statement: {footer!r} (line 21)."]
 
@@ -172,7 +172,7 @@ def test_a_page_may_end_anywhere_in_a_wrapped_list(form):
 
 
 def test_a_second_sentence_on_its_own_line_is_kept_with_a_note():
-    loaded = read_pasted(listed(TWENTY).replace("\n4. ", "\nThis happens often.\n4. "))
+    loaded = read_pasted(listed(TWENTY).replace("\n4. ", "\nThis happens often.\n4. "), test="pi20")
     assert texts(loaded)[2] == f"{TWENTY[2]} This happens often."
     assert loaded.notes == ["Read as more of the statement above: 'This happens often.' (line 4)."]
 

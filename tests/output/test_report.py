@@ -62,7 +62,22 @@ def test_the_numbers_are_those_of_the_exported_rows(lab):
         assert sum(item_means) == pytest.approx(column(total).mean())
     assert any("The cfmt had 72 scored items." in block for block in found if isinstance(block, str))
     lengths = {row[0]: row[2] for row in table(found, "Internal consistency").rows}
-    assert lengths == {"ofmt-short (opening bins)": 50, "ofmt-long": 200, "cfmt": 72, "pi20": 20, "aq50": 50}
+    assert lengths == {
+        "ofmt-short (opening bins)": 50,
+        "ofmt-long": 200,
+        "cfmt": 72,
+        "pi20": 20,
+        "aq50": 50,
+    } | {
+        f"aq50: {name}": 10
+        for name in (
+            "social_skill",
+            "attention_switching",
+            "attention_to_detail",
+            "communication",
+            "imagination",
+        )
+    }
 
 
 @pytest.mark.parametrize(

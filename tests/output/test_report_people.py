@@ -11,7 +11,6 @@ from facematch.output.report.document import Document, Table
 from facematch.output.report.page import render
 from facematch.output.report.sections import (
     correlations,
-    demographics,
     descriptives,
     groups,
     individuals,
@@ -27,7 +26,11 @@ from tests.console.test_design_pages import form_of
 from tests.support.console import Experimenter
 from tests.support.running import sample_materials
 
-SECTIONS = demographics, descriptives, correlations, retest, groups, regression, individuals, classifications
+SECTIONS = [
+    descriptives.demographics,
+    descriptives.scores,
+    *(each.section for each in (correlations, retest, groups, regression, individuals, classifications)),
+]
 INCLUDED, EXCLUDED = InclusionStatus("included"), InclusionStatus("excluded", ("attention",))
 
 
@@ -80,7 +83,7 @@ def test_small_or_flat_samples_give_a_page_with_no_nan(count, spread):
         for wave in (1, 2)
     ]
     data = study(rows, ["ofmt-long", "cfmt"], ["famous"], groups={"dp": {}, "sr": {}}, later_waves=[{}])
-    sections = [module.section(data) for module in SECTIONS]
+    sections = [write(data) for write in SECTIONS]
     values = [c for s in sections for b in s.blocks if isinstance(b, Table) for row in b.rows for c in row]
     assert all(np.isfinite(value).all() for value in values if isinstance(value, float | tuple))
     assert "Groups" in render(Document("Simulated", "", [], sections))

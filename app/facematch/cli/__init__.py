@@ -3,16 +3,13 @@
 import click
 
 from facematch.cli import (
-    calibration,
     data,
     experts,
     external_data,
     maintenance,
     materials,
-    payment,
     people,
     plugins,
-    reporting,
     serving,
     study,
     users,
@@ -32,12 +29,9 @@ for module in (
     materials,
     study,
     people,
-    payment,
     data,
-    reporting,
     external_data,
     experts,
-    calibration,
     maintenance,
     plugins,
 ):

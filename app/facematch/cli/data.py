@@ -1,11 +1,12 @@
-"""simulate and export."""
+"""The commands that make and use a study's data: simulate, export, report and calibrate."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from facematch.cli.common import FOLDER, Command, note, open_database, source_option, with_progress
+from facematch.cli.common import FOLDER, NEW_FILE, Command, note, open_database, source_option, with_progress
 from facematch.errors import UserError
 from facematch.garbage import collect_rarely
 
@@ -96,4 +97,42 @@ def export(
     click.echo(f"Wrote {', '.join(names)} to {out}")
 
 
-COMMANDS = [simulate, export]
+@click.command(cls=Command)
+@click.argument("study")
+@click.option("--out", type=NEW_FILE, required=True, help="The HTML file to write.")
+@source_option
+def report(study: str, out: Path, source: "Source") -> None:
+    """Write STUDY's analyses as one HTML file."""
+    from facematch.output.files import File, write_files
+    from facematch.output.report.contents import study_report
+    from facematch.output.report.page import render
+
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError("--out must end in .html. For a PDF, print that file from a browser.")
+    document = study_report(open_database(), study, source)
+    write_files([File(out.name, [render(document).encode()])], out.parent)
+    note([document.subtitle, *document.warnings])
+    click.echo(f"Wrote {out}")
+
+
+@click.command(cls=Command)
+@click.argument("study")
+@source_option
+@click.option(
+    "--name",
+    default="",
+    show_default=False,
+    help="Of the new materials.  [default: STUDY-calibrated or STUDY-SOURCE]",
+)
+def calibrate(study: str, source: "Source", name: str) -> None:
+    """Fit item parameters to STUDY's long form, as new materials for ofmt-adaptive."""
+    from facematch.builder import calibration
+
+    made = calibration.calibrate(open_database(), study, source, name, time.time())
+    if made.people < calibration.ADVISED_PEOPLE:
+        note([f"With fewer than {calibration.ADVISED_PEOPLE} people, expect less gain than the docs report."])
+    click.echo(f"Fitted to {made.people:,} {source} sittings. New materials for ofmt-adaptive:")
+    click.echo(f"  {made.name}: every pair, to choose from\n  {made.fixed_name}: the best fixed form")
+
+
+COMMANDS = [simulate, export, report, calibrate]

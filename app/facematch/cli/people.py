@@ -1,4 +1,4 @@
-"""participant group, override and withdraw; attach and detach."""
+"""The commands about a study's people: participant, reconcile, attach and detach."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from facematch.cli.common import EXISTING_FILE, Command, Commands, note, open_database, source_option
+from facematch.cli.common import (
+    EXISTING_FILE,
+    Command,
+    Commands,
+    note,
+    open_database,
+    print_table,
+    source_option,
+)
 
 if TYPE_CHECKING:
     from facematch.studies.study import Source
@@ -109,4 +117,38 @@ def detach(study: str, columns: tuple[str, ...], wave: int, source: "Source") ->
     click.echo(f"Removed {', '.join(columns)}.")
 
 
-COMMANDS = [participant, attach, detach]
+@click.command(cls=Command)
+@click.argument("study")
+@click.argument("prolific_csv", type=EXISTING_FILE)
+@click.option(
+    "--wave", type=click.IntRange(1), help="The file's wave.  [default: told from its submission ids]"
+)
+def reconcile(study: str, prolific_csv: Path, wave: int | None) -> None:
+    """Check Prolific's export against STUDY and list whom to approve. Returns are marked withdrawn."""
+    from facematch.studies.review import payment
+    from facematch.studies.review.payment_findings import RETURNED
+    from facematch.studies.review.submissions import read_submissions
+
+    report = payment.reconcile(open_database(), study, read_submissions(prolific_csv), wave)
+    click.echo(report.summary)
+    for finding, cases in report.findings.items():
+        click.echo(f"\n{finding.title} ({len(cases):,}). {finding.advice}")
+        rows = [
+            [
+                case.person,
+                case.submission.status if case.submission else "",
+                repr(case.submission.code) if case.submission and case.submission.code else "",
+                case.sitting.code if case.sitting else "",
+                case.progress,
+            ]
+            for case in cases
+        ]
+        print_table(["Prolific id", "Status", "Code given", "Participant", "Here"], rows)
+        if finding == RETURNED:
+            click.echo(f"To erase one from every wave: facematch erase {study} PARTICIPANT")
+    click.echo(f"\nApprove ({len(report.approve):,}). They finished and await review.")
+    for person in report.approve:
+        click.echo(person)
+
+
+COMMANDS = [participant, attach, detach, reconcile]

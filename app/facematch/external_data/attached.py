@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from facematch.catalogue import all_tests
 from facematch.errors import ProblemsError, UserError
 from facematch.external_data.excluding import RULE_SCORES
 from facematch.external_data.gorilla_task import is_gorilla_task
 from facematch.external_data.item_names import FEWEST_ITEMS, QUANTISED, families, long_columns, plain_name
-from facematch.external_data.metadata import metadata_columns
 from facematch.external_data.people import ID_COLUMNS, People
 from facematch.external_data.request import data_rows, is_qualtrics
 from facematch.tables import cells
@@ -140,14 +140,11 @@ def _raw_answers(table: Table) -> list[tuple[set[str], str]]:
 
 def _how_to_score(table: Table, items: int | None = None) -> str:
     """Advice on getting scores from raw answers, to this many items if that is known."""
+    advice = f'with `facematch score TEST "{table.name}" > scores.csv`, and attach scores.csv.'
     if items is None:
-        return (
-            f'Get the scores with `facematch score TEST "{table.name}" > scores.csv`, and attach scores.csv.'
-        )
-    return (
-        f'Get their total with `facematch score TEST "{table.name}" > scores.csv`, and attach scores.csv. '
-        "For a scale of your own, TEST is `questionnaire --materials TABLE`."
-    )
+        return f"Get the scores {advice}"
+    scales = [name for name, test in all_tests().items() if test.task.asks_questions and test.task.format]
+    return f"Get the total of these {items} {advice} TEST is one of {', '.join(scales)}."
 
 
 def _kinds_of_cell(table: Table, columns: Sequence[str]) -> dict[str, Counter[str]]:
@@ -194,3 +191,42 @@ def _snake_names(table: Table, columns: Collection[str]) -> dict[str, str]:
         if not name or names.setdefault(name, column) != column:
             raise UserError(f"{table.name}, row {table.header_row}: column {column} needs a name of its own")
     return names
+
+
+# The columns that Qualtrics, Gorilla and Prolific add to an export. Some of them locate a person.
+# Patterns for a name in lower case without its spaces and punctuation, which R and SPSS change.
+# First those that give a platform away, then those that anyone might use for a score.
+_PLATFORMS = {
+    "Qualtrics": (
+        r"(start|end|recorded)date|response(id|set)|durationinseconds|recipient(firstname|lastname|email)"
+        r"|external(data)?reference|distributionchannel|userlanguage|location(latitude|longitude|accuracy)"
+        r"|q(recaptcha|relevantid|totalduration|ballotbox|duplicate|straightlining|unanswered|datapolicy).*"
+        r"|.+(firstclick|lastclick|pagesubmit|clickcount)",
+        r"status|responsetype|progress|finished|duration|v([1-9]|10)|fl\d+do.*"
+        r"|q\d+(do.*|browser|version|operatingsystem|resolution)",
+    ),
+    "Gorilla": (
+        r"eventindex|(utc|local)(timestamp|timezone|date|dateandtime)|experiment(id|version)|treenodekey"
+        r"|repeatkey|scheduleid|(.+)?(begin|end)questionnaire|randomisequestionnaireelements"
+        r"|participant(publicid|privateid|startinggroup|status|completioncode|externalsessionid|devicetype"
+        r"|device|os|browser|monitorsize|viewportsize)",
+        r"(checkpoint|randomiser|branch|counterbalance|order|quota|switch)([a-z0-9]{4})?"
+        r"|room(id|order)|task(name|version)",
+    ),
+    "Prolific": (
+        r"submissionid|(completion|entered)code|totalapprovals|num(approvals|rejections)|prolificscore"
+        r"|customstudytncsacceptedat|(reviewed|archived)at|(started|completed|reviewedat)datetime",
+        r"status|timetaken|(started|completed)at",
+    ),
+}
+_IN_ANY_FILE = r"ip|ipaddress|.*(latitude|longitude)|lat|lon|lng|(study|session|assignment|project|hit)id"
+
+
+def metadata_columns(names: Iterable[str]) -> set[str]:
+    """Those of a header's names that describe a response or a visit, and are no score."""
+    keys = {name: re.sub(r"[\W_]+", "", name.casefold()) for name in names}
+    patterns = [_IN_ANY_FILE]
+    for telling, plain in _PLATFORMS.values():
+        if any(re.fullmatch(telling, key) for key in keys.values()):
+            patterns += [telling, plain]
+    return {name for name, key in keys.items() if any(re.fullmatch(p, key) for p in patterns)}

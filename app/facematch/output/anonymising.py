@@ -8,7 +8,6 @@ from random import SystemRandom
 from typing import Any
 
 from facematch.catalogue import ConfiguredTest
-from facematch.output.common_columns import who
 from facematch.output.participants import participants_sheet
 from facematch.output.sheets import Sheet
 from facematch.output.trials import answers_sheet, trials_sheet
@@ -120,7 +119,9 @@ class _KeyMask:
 
         def remembered() -> Iterator[SittingRow]:
             for result in results:
-                setups.update(((*who(result), setup.test.name), setup) for setup in result.tests)
+                setups.update(
+                    ((result.participant, result.wave, setup.test.name), setup) for setup in result.tests
+                )
                 yield result
 
         sheet = trials_sheet(reader, remembered())

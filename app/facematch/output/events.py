@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from sqlalchemy import select
 
-from facematch.output.common_columns import provenance
 from facematch.output.sheets import Sheet
 from facematch.store.schema import events, participants, sittings, trials
 from facematch.studies.columns import PROVENANCE, WHO
@@ -27,7 +26,7 @@ COLUMNS = [
 
 
 def events_sheet(results: Results) -> Sheet:
-    closing = provenance(results)
+    closing = (results.source, results.is_demo)
     query = (
         select(
             participants.c.code,

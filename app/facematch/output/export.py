@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from sqlalchemy import func, select
 
-from facematch.output.common_columns import caveats
 from facematch.output.events import events_sheet
 from facematch.output.participants import participants_sheet, recruiter_ids_sheet
 from facematch.output.sheets import Sheet, iso_time
@@ -58,7 +57,7 @@ def _notes(results: Results, now: float) -> list[str]:
     return [
         f"{study.name}, version {study.version.number}: {count:,} {results.source} sittings "
         f"at {iso_time(now)}.",
-        *caveats(results),
+        *results.caveats,
         *([f"{study.refusals:,} declined to consent."] if results.source == "live" else []),
         *results.notes,
     ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from facematch.output.common_columns import provenance, who
 from facematch.output.sheets import Sheet
 from facematch.rules.exclusions import SittingRow
 from facematch.store.database import AnyRow
@@ -13,13 +12,14 @@ from facematch.tasks.contract import Column, Value
 
 def participants_sheet(results: Results, sittings: Iterable[SittingRow]) -> Sheet:
     scores = results.score_columns
-    closing = provenance(results)
+    closing = (results.source, results.is_demo)
 
     def rows() -> Iterator[list[Value]]:
         for row in sittings:
             sitting = row.sitting
             yield [
-                *who(row),
+                row.participant,
+                row.wave,
                 row.group,
                 row.inclusion.status,
                 ";".join(row.inclusion.reasons),
@@ -50,10 +50,10 @@ def _duration_s(sitting: AnyRow) -> float | None:
 
 
 def recruiter_ids_sheet(results: Results) -> Sheet:
-    params, closing = results.study.recruiter.params, provenance(results)
+    params, closing = results.study.recruiter.params, (results.source, results.is_demo)
     columns = [Column(name.lower(), "text", "", f"The link's {name} parameter.") for name in params]
     rows = (
-        [*who(r), *(r.sitting.recruiter_params.get(name) for name in params), *closing]
+        [r.participant, r.wave, *(r.sitting.recruiter_params.get(name) for name in params), *closing]
         for r in results.read()
     )
     return Sheet("recruiter_ids", [*WHO, *columns, *PROVENANCE], rows)

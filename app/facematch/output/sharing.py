@@ -4,7 +4,6 @@ import json
 import re
 
 from facematch.output.anonymising import anonymous_sheets
-from facematch.output.common_columns import caveats
 from facematch.output.files import File, csv_file, text_file
 from facematch.studies.review.statuses import Results
 from facematch.tasks.contract import Column
@@ -30,7 +29,7 @@ def sharing_files(results: Results) -> list[File]:
     about = [
         "Scores and responses collected with facematch. Sittings that were withdrawn are left out.",
         "A test of fixed order has trials only from those who finished it, in another order.",
-        *caveats(results),
+        *results.caveats,
         *results.notes,
     ]
     columns = {column.name: column for sheet in sheets for column in sheet.columns}

@@ -6,7 +6,6 @@ from functools import cache
 from sqlalchemy import Connection, Text, bindparam, case, cast, select
 
 from facematch.catalogue import ConfiguredTest
-from facematch.output.common_columns import provenance, who
 from facematch.output.sheets import Sheet
 from facematch.rules.exclusions import SittingRow
 from facematch.store.database import AnyRow
@@ -111,7 +110,7 @@ def _answered(
 
 
 def trials_sheet(results: Results, sittings: Iterable[SittingRow]) -> Sheet:
-    closing = provenance(results)
+    closing = (results.source, results.is_demo)
 
     items = {setup.hash: setup.task.items for setup in results.setups}
 
@@ -123,7 +122,7 @@ def trials_sheet(results: Results, sittings: Iterable[SittingRow]) -> Sheet:
 
     def rows() -> Iterator[tuple[Value, ...]]:
         for row, setup, stored_rows in _answered(results.connection, sittings, forms=False):
-            code, wave = who(row)
+            code, wave = row.participant, row.wave
             test = setup.test.name
             for position, stored in enumerate(stored_rows, 1):
                 yield (
@@ -140,14 +139,15 @@ def trials_sheet(results: Results, sittings: Iterable[SittingRow]) -> Sheet:
 
 
 def answers_sheet(results: Results, sittings: Iterable[SittingRow]) -> Sheet:
-    closing = provenance(results)
+    closing = (results.source, results.is_demo)
 
     def rows() -> Iterator[tuple[Value, ...]]:
         for row, setup, stored_rows in _answered(results.connection, sittings, forms=True):
             task = setup.task
             for name, answer, *_ in stored_rows:
                 yield (
-                    *who(row),
+                    row.participant,
+                    row.wave,
                     setup.test.name,
                     name,
                     answer,

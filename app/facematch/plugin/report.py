@@ -17,8 +17,8 @@ from facematch.output.report.document import (
 )
 from facematch.output.report.expert_analysis import analyse
 from facematch.output.report.figures import COLOURS, GREY, dots, drawing, error_bars
+from facematch.output.report.item_samples import group_answers, reference_note, reference_sample
 from facematch.output.report.measures import Measure, by_group, large_enough, measures, scores, wave_suffix
-from facematch.output.report.reference_group import group_answers, reference_note, reference_sample
 from facematch.output.report.references import (
     Reference,
     controls,

@@ -26,7 +26,7 @@ class Observer:
 
 
 # Each trait's correlation with matching, and with itself two weeks on. With the noise of single trials
-# these give the correlations between tests, and the retest reliabilities, of the OFMT paper.
+# these give the correlations between tests, and the retest reliabilities, of Stantic et al. (2022).
 _WITH_MATCHING = {
     "matching": 1.0,
     "comparing": 0.7,

@@ -11,8 +11,8 @@ from facematch.paths import SHIPPED
 from facematch.store.database import Database
 from facematch.web import console, entry, failures, front, plugin_files, runner, scripts
 from facematch.web.config import WebConfig
+from facematch.web.context import new_limiter
 from facematch.web.middleware import remembering_files, under_prefix
-from facematch.web.throttle import new_limiter
 
 LARGEST_REQUEST = 64_000
 

@@ -22,9 +22,8 @@ from facematch.studies.participation.consent import Consent, Device, count_refus
 from facematch.studies.participation.device_check import device_requirements
 from facematch.studies.participation.quotas import origin_of
 from facematch.studies.recruiters import Outcome
-from facematch.web.context import database
+from facematch.web.context import database, is_within, throttle
 from facematch.web.pages import exit_page, page, storage_key
-from facematch.web.throttle import is_within, throttle
 
 # A lecture theatre, or a whole launch seen through a proxy, shares one address.
 ENTRY_RATE = "1200/minute"

@@ -10,10 +10,9 @@ from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 
 from facematch.studies.configured_tests import UnavailableTestError
 from facematch.studies.participation.delivery import Opening, State, current_state, image_bundle, open_tab
-from facematch.studies.participation.ending import describe_ending
 from facematch.studies.participation.events import event_parser, report
 from facematch.studies.participation.recording import MOST_UNSENT, Answer, RefusedError, record
-from facematch.studies.participation.sitting import get_sitting
+from facematch.studies.participation.sitting import describe_ending, get_sitting
 from facematch.studies.recruiters import normal_id
 from facematch.tasks.contract import explain
 from facematch.tasks.screens import LONGEST_RESPONSE

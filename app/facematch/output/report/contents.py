@@ -6,13 +6,10 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from facematch.catalogue import catalogue
-from facematch.output.common_columns import caveats
 from facematch.output.report.data import ReportData
 from facematch.output.report.document import Document, Section
 from facematch.output.report.sections import (
-    consistency,
     correlations,
-    demographics,
     descriptives,
     flow,
     groups,
@@ -31,14 +28,14 @@ from facematch.studies.review.statuses import Results
 from facematch.studies.study import Source
 
 # Each returns a Section with no blocks where the study's design does not support it.
-_WHO_TOOK_PART = [flow.section, demographics.section, descriptives.section]
+_WHO_TOOK_PART = [flow.section, descriptives.demographics, descriptives.scores]
 _ANALYSES = [
-    consistency.section,
+    items.consistency,
     correlations.section,
     retest.section,
     groups.section,
     individuals.section,
-    items.section,
+    items.item_analysis,
     quality.section,
 ]
 
@@ -61,7 +58,7 @@ def study_report(database: Database, name: str, source: Source) -> Document:
         f"Version {study.version.number} of the study: {counted(len(data.rows), f'{source} sitting')} "
         f"at {iso_time(now)[:16].replace('T', ' ')} UTC."
     )
-    warnings = list(reversed(caveats(results)))
+    warnings = list(reversed(results.caveats))
     if source == "preview":
         warnings.insert(0, "PREVIEW data: these are the experimenters' own try-outs.")
     return Document(f"Report on {name}", subtitle, warnings, sections)

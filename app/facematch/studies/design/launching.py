@@ -1,15 +1,18 @@
-"""What to know before a launch: how long the study takes, and what might spoil it."""
+"""Before a launch: how long the study takes, what might spoil it, and a preview of it."""
 
+import secrets
 from collections.abc import Iterator
+from dataclasses import dataclass
 from math import ceil
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from facematch.catalogue import ConfiguredTest
+from facematch.errors import UserError
 from facematch.phrases import some
 from facematch.rules.settings import Rules
 from facematch.store.database import Database
 from facematch.studies.design.freezing import Begun, get_begun
-from facematch.studies.recruiters import Outcome
+from facematch.studies.recruiters import Exit, Outcome
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
 from facematch.studies.text import page_keys
@@ -131,3 +134,28 @@ def _about_test(setup: ConfiguredTest) -> Iterator[str]:
         changed = [f"{k} is {v}, not {published[k]}" for k, v in setup.task.settings if v != published[k]]
         if changed:
             yield f"{test.label} departs from the published settings: {'; '.join(changed)}."
+
+
+@dataclass(frozen=True)
+class Preview:
+    link: str
+    params: dict[str, str]
+    exits: dict[str, Exit]  # by the outcome's title
+
+
+def preview(study: Study, wave: int, group: str, only: int | None = None) -> Preview:
+    """Each has a new made-up person. `only` is a test's place in the wave's list, from 1."""
+    if wave not in study.file.wave_numbers or group not in study.file.group_names:
+        raise UserError(f"{study.name} has no such wave or group.")
+    recruiter, is_sona = study.recruiter, study.file.recruiter.kind == "sona"
+    params = {
+        name: str(1_000_000 + secrets.randbelow(9_000_000)) if is_sona else secrets.token_hex(12)
+        for name in recruiter.params
+    }
+    query = urlencode({**params, **({"only": only} if only else {})})
+    person = params.get(recruiter.id_param, "")
+    return Preview(
+        f"{study.link(wave, group, preview=True)}&{query}".rstrip("&"),
+        params,
+        {OUTCOMES[o]: study.exit("preview", wave, o, person) for o in possible_outcomes(study, wave)},
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 from sqlalchemy import Connection, func, select
@@ -62,7 +62,7 @@ def load_statuses(
     rows = _load_summaries(connection, who, file.rules.idle_before(now))
     _add_cutoff_scores(connection, study, who, rows)
     collected = {wave: study.collected_columns(wave) for wave in file.wave_numbers}
-    given = [*connection.execute(of_sittings(attached_scores, who, "name", "value")).tuples()]
+    given: list[Any] = [*connection.execute(of_sittings(attached_scores, who, "name", "value"))]
     if proposal:
         given += [(key, *score) for key, own in proposal.scores.items() for score in own.items()]
     for sitting_id, name, value in given:
@@ -162,6 +162,14 @@ class Results:
     @property
     def is_demo(self) -> bool:
         return any(setup.task.materials.status == "demo" for setup in self.setups)
+
+    @property
+    def caveats(self) -> list[str]:
+        """What every export and report must say, lest it be taken for real data."""
+        return [
+            *(["DEMONSTRATION materials: these are not scores on the validated tests."] * self.is_demo),
+            *(["SIMULATED data: no person gave these answers."] * (self.source == "simulated")),
+        ]
 
     @property
     def score_columns(self) -> list[Column]:

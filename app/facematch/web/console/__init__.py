@@ -6,10 +6,8 @@ from facematch.web.console import (
     accounts,
     data,
     design,
-    erasure,
     filters,
     guard,
-    home,
     launch,
     materials,
     members,
@@ -17,21 +15,17 @@ from facematch.web.console import (
     new_study,
     participants,
     payment,
-    report,
 )
-from facematch.web.console.sessions import ConsoleSessions
+from facematch.web.console.guard import ConsoleSessions
 from facematch.web.console.uploads import UploadRequest
 
 _SECTIONS = (
     data,
-    report,
     payment,
     new_study,
     design,
     launch,
-    erasure,
     accounts,
-    home,
     materials,
     members,
     participants,

@@ -7,8 +7,7 @@ from facematch.errors import UserError
 from facematch.studies.access import accounts
 from facematch.studies.access.audit import read_log
 from facematch.web.console.guard import shown_again_by
-from facematch.web.context import database
-from facematch.web.throttle import throttle
+from facematch.web.context import database, throttle
 
 SIGN_IN_RATE = "30/minute"
 
@@ -27,7 +26,7 @@ def _begin(token: str) -> ResponseReturnValue:
     wanted = request.args.get("next", "")
     if wanted.startswith("/console/") and wanted.isprintable():
         return redirect(request.script_root + wanted, 303)
-    return redirect(url_for("console.home.studies"), 303)
+    return redirect(url_for("console.monitoring.studies"), 303)
 
 
 @blueprint.get("/sign-in")
@@ -52,7 +51,7 @@ def welcome(token: str) -> ResponseReturnValue:
         return _begin(accounts.follow_link(database(), token))
     except UserError as error:
         if accounts.find_login(database(), session.get("login", "")):
-            return redirect(url_for("console.home.studies"), 303)
+            return redirect(url_for("console.monitoring.studies"), 303)
         return _sign_in_form(error), 401
 
 

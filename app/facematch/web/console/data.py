@@ -1,4 +1,4 @@
-"""Downloading a study's data."""
+"""Download a study's data files and its report."""
 
 import logging
 from contextlib import ExitStack, closing
@@ -7,11 +7,13 @@ from pathlib import PurePath
 from tempfile import TemporaryFile
 from typing import get_args
 
-from flask import Blueprint, Response, abort, render_template
+from flask import Blueprint, Response, abort, g, render_template
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
 from facematch.output.downloads import FILE_NAMES, download_chunks, logged_export
+from facematch.store.database import Database
+from facematch.studies.review.monitoring import count_sittings
 from facematch.studies.study import Source
 from facematch.web.background import ProcessDiedError, run_in_subprocess
 from facematch.web.console.choices import chosen_source
@@ -57,4 +59,30 @@ def download(study: str, name: str) -> ResponseReturnValue:
         response.headers.set("Content-Disposition", "attachment", filename=f"{study}-{source}-{name}")
         file.seek(0)
         response.call_on_close(unsent.pop_all().close)
+    return response
+
+
+@blueprint.get("/studies/<study>/report")
+def report_page(study: str) -> str:
+    return render_template("console/report.html", counts=count_sittings(database(), g.study))
+
+
+def _write_report(database: Database, study: str, source: Source) -> list[bytes]:
+    """The page's security policy and the page, so that the server itself loads no statistics."""
+    from facematch.output.report.contents import study_report
+    from facematch.output.report.page import POLICY, render
+
+    return [POLICY.encode(), render(study_report(database, study, source)).encode()]
+
+
+@blueprint.get("/studies/<study>/report/<how>")
+def report_file(study: str, how: str) -> Response:
+    if how not in ("open", "download"):
+        abort(404)
+    source = chosen_source()
+    policy, html = run_in_subprocess(database(), partial(_write_report, study=study, source=source))
+    response = Response(html, mimetype="text/html")
+    response.headers["Content-Security-Policy"] = f"{policy.decode()}; frame-ancestors 'none'"
+    if how == "download":
+        response.headers.set("Content-Disposition", "attachment", filename=f"{study}-{source}-report.html")
     return response

@@ -5,15 +5,29 @@ A route whose path has <study> or <materials> is refused to anyone who is not a 
 
 from collections.abc import Callable
 from functools import wraps
+from urllib.parse import urlsplit
 
-from flask import Blueprint, abort, g, make_response, redirect, render_template, request, session, url_for
+from flask import (
+    Blueprint,
+    Flask,
+    Request,
+    abort,
+    g,
+    make_response,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import validate_csrf
 from werkzeug.exceptions import HTTPException
 from wtforms import ValidationError
 
 from facematch.errors import UserError
-from facematch.studies.access.accounts import find_login
+from facematch.studies.access.accounts import cookie_key, find_login
 from facematch.studies.access.audit import actor
 from facematch.studies.access.membership import Owned, visible_names
 from facematch.studies.loading import get_study
@@ -98,3 +112,21 @@ def show_failure(error: HTTPException) -> ResponseReturnValue:
     status = error.code or 500
     words = _EXPLANATIONS.get(status, "Something went wrong on the server, and nothing was changed.")
     return render_template("console/failure.html", title=error.name, error=UserError(words)), status
+
+
+def on_own_computer() -> bool:
+    return not request.is_secure and urlsplit(request.host_url).hostname in ("127.0.0.1", "localhost", "::1")
+
+
+class ConsoleSessions(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        if not request.path.startswith("/console"):
+            return None
+        app.secret_key = app.secret_key or cookie_key(app.extensions["database"])
+        return super().open_session(app, request)
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return f"{request.script_root}/console"
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return app.extensions["config"].public_url.startswith("https:") or not on_own_computer()

@@ -4,7 +4,7 @@ from flask import Blueprint, flash, g, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from facematch.rules.settings import CONTROL
-from facematch.studies.design import launching, previewing
+from facematch.studies.design import launching
 from facematch.studies.design.versions import save_codes, set_open
 from facematch.web.console.choices import edited_version
 from facematch.web.console.guard import shown_again_by
@@ -47,7 +47,7 @@ def save(study: str) -> ResponseReturnValue:
 @blueprint.get("/preview")
 def preview(study: str) -> ResponseReturnValue:
     only, wave = request.args.get("only", type=int), request.args.get("wave", 1, int)
-    made = previewing.preview(g.study, wave, request.args.get("group", CONTROL), only)
+    made = launching.preview(g.study, wave, request.args.get("group", CONTROL), only)
     if only:
         return redirect(request.script_root + made.link, 303)
     return render_template("console/preview.html", preview=made)

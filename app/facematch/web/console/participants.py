@@ -13,6 +13,7 @@ from facematch.errors import UserError
 from facematch.external_data.attached import ScoreFile, read_scores
 from facematch.rules.flags import FLAGS
 from facematch.studies.columns import RESERVED_NAMES
+from facematch.studies.maintenance.erasure import erase
 from facematch.studies.review import attaching, overrides
 from facematch.studies.review.person import SHOWN_REPORTS, load_person
 from facematch.studies.review.search import Search, search_wave, sittings_of
@@ -144,3 +145,14 @@ def withdrawal(study: str, code: str) -> ResponseReturnValue:
 
 def _to_person(study: str, code: str) -> ResponseReturnValue:
     return redirect(url_for(".person", study=study, code=code), 303)
+
+
+@blueprint.get("/<code>/erase")
+def confirm_erasure(study: str, code: str) -> str:
+    sittings = sittings_of(database(), g.study, code) or abort(404)
+    return render_template("console/erase.html", sittings=sittings)
+
+
+@blueprint.post("/<code>/erase")
+def erase_person(study: str, code: str) -> str:
+    return render_template("console/erased.html", receipt=erase(database(), study, code))

@@ -1,11 +1,19 @@
-"""Each score's mean, spread and range, with and without exclusions."""
+"""Who the included people are, and each score's mean, spread and range."""
 
 import numpy as np
 
 from facematch.output.report.data import ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, cell, whole
-from facematch.output.report.measures import WITHOUT_EXCLUSIONS, Measure, measures, wave_suffix, with_total
-from facematch.stats.estimates import Floats, mean, standard_deviation
+from facematch.output.report.measures import (
+    AGE,
+    WITHOUT_EXCLUSIONS,
+    Measure,
+    genders,
+    measures,
+    wave_suffix,
+    with_total,
+)
+from facematch.stats.estimates import Floats, mean, percentage, standard_deviation
 
 SUMMARY = ("n", "Mean", "SD", "Median", "Lowest", "Highest")
 
@@ -22,7 +30,7 @@ def summary(measure: Measure, values: Floats) -> list[Cell]:
     ]
 
 
-def section(data: ReportData) -> Section:
+def scores(data: ReportData) -> Section:
     blocks: list[Block] = []
     for wave in data.waves:
         if measures(data, wave):
@@ -41,3 +49,24 @@ def _table(data: ReportData, sample: Sample, wave: int, title: str, note: str) -
     ]
     title += wave_suffix(data, wave)
     return Table(title, ["Score", "Group", *SUMMARY], rows, note) if rows else f"{title}: there are none yet."
+
+
+def demographics(data: ReportData) -> Section:
+    ages: list[list[Cell]] = []
+    shares: list[list[Cell]] = []
+    for group, people in with_total(data, data.included.wave(1)).items():
+        if people.having("age"):
+            ages.append([group, *summary(AGE, people.values("age"))])
+        given = genders(people)
+        for gender in sorted(set(given)):
+            count = given.count(gender)
+            shares.append([group, gender, count, len(given), percentage(count, len(given))])
+    note = "Of the people included in the first wave who answered." if len(data.waves) > 1 else ""
+    tables = [
+        Table("Age in years, of included people", ["Group", *SUMMARY], ages, note, digits=1),
+        Table("Gender of included people", ["Group", "Gender", "People", "n", "%"], shares, note, digits=1),
+    ]
+    blocks: list[Block] = [table for table in tables if table.rows]
+    if not blocks and "gender" in data.study.collected_columns(1):
+        blocks = ["No included person has given their age or gender."]
+    return Section("Demographics", blocks)

@@ -1,4 +1,4 @@
-"""Each item's difficulty and discrimination."""
+"""Each test's internal consistency, and each item's difficulty and discrimination."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -6,13 +6,12 @@ from functools import cache
 import numpy as np
 
 from facematch.catalogue import ConfiguredTest
-from facematch.output.report.common_items import common_items, common_label
 from facematch.output.report.data import Given, ReportData
-from facematch.output.report.document import Block, Cell, Missing, Section, Table, attempt
+from facematch.output.report.document import Block, Cell, Missing, Section, Table, attempt, cell
 from facematch.output.report.figures import GREY, dots, drawing
-from facematch.output.report.reference_group import group_answers, reference_note
-from facematch.stats.consistency import item_rest
-from facematch.stats.estimates import Estimate, mean, need, proportion
+from facematch.output.report.item_samples import common_items, common_label, group_answers, reference_note
+from facematch.stats.consistency import cronbach_alpha, item_rest, split_half
+from facematch.stats.estimates import Estimate, Floats, mean, need, proportion
 from facematch.tasks.items import Item
 from facematch.tasks.screens import Question
 
@@ -20,7 +19,7 @@ _WEAKEST = 5
 _share = cache(proportion)
 
 
-def section(data: ReportData) -> Section:
+def item_analysis(data: ReportData) -> Section:
     blocks: list[Block] = []
     for given in data.scored_tests:
         blocks += attempt(f"Items ({given.label})", _items, data, given)
@@ -85,3 +84,30 @@ def _figure(given: Given, found: list[tuple[Item, Estimate, Estimate]], n: int) 
         return plot.finish(
             f"Items of {common_label(given)}", f"A dot is an item whose answers vary. n = {n:,}."
         )
+
+
+def consistency(data: ReportData) -> Section:
+    rows: list[list[Cell]] = []
+    for given in data.scored_tests:
+        for group in data.groups:
+            whose = f", {group}" if len(data.groups) > 1 else ""
+            found = cell(common_items, given, group_answers(data, given, group))
+            if isinstance(found, Missing):
+                rows.append([common_label(given) + whose, None, None, found, found])
+                continue
+            items, points = found
+            rows.append([common_label(given) + whose, *_reliabilities(points)])
+            for part in given.setup.task.subscores():
+                if columns := [at for at, item in enumerate(items) if item.name in part.items]:
+                    rows.append([f"{given.label}: {part.label}{whose}", *_reliabilities(points[:, columns])])
+    method = (
+        "Alpha has Feldt's interval. The halves take alternate items, after sorting by right answer, bin and "
+        "block, and their correlation has the Spearman-Brown correction."
+    )
+    note = " ".join(dict.fromkeys([method, *filter(None, (s.task.consistency_note for s in data.setups))]))
+    table = Table("Internal consistency", ["Test", "n", "Items", "Alpha", "Split-half"], rows, note)
+    return Section("Internal consistency", [table] if rows else [])
+
+
+def _reliabilities(points: Floats) -> list[Cell]:
+    return [*points.shape, cell(cronbach_alpha, points), cell(split_half, points)]
