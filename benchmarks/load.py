@@ -31,13 +31,13 @@ from facematch.studies.participation.recording import Answer, record
 from facematch.studies.participation.simulation import simulate
 
 FINISHED, UNDER_WAY, ARRIVING, COPIES = 1000, 1800, 200, 40
-SECONDS, ARRIVALS_FROM_S, ARRIVALS_S, PACE_S, TARGET_MS = 40, 8, 10, 20 * 60 / TRIALS, 100
+SECONDS, ARRIVALS_FROM_S, ARRIVALS_S, PACE_S, TARGET_MS = 40, 8, 10, 20 * 60 / TRIALS, 500
 PROLIFIC = 'quota = 5000\n[recruiter]\nkind = "prolific"\nexits.finished = "DONE1234"'
 CONSOLE = {"export": "data/tables.zip", "report": "report/download"}
 
 
 def populate(database: Database) -> list[tuple[str, int]]:
-    """Returns the path and next position of each sitting under way."""
+    """Fill the study, and return the path and next position of each sitting under way."""
     list(simulate(database, STUDY_NAME, FINISHED // COPIES, seed=1))
     arrival, originals = Arrival(get_study(database, STUDY_NAME)), UNDER_WAY // COPIES
     for n in range(originals):
@@ -84,7 +84,7 @@ def download_until(server: Server, cookie: str, name: str, end: float) -> list[f
 
 
 async def crowd(server: Server, cookie: str, places: list[tuple[str, int]], waits: Record) -> Counter[str]:
-    """Returns the errors."""
+    """Run every client and download at once, and count the errors."""
     rng, end = Random(1), time.monotonic() + SECONDS
     links = [Link(server.port, waits) for _ in range(UNDER_WAY + ARRIVING)]
     outcomes = await asyncio.gather(

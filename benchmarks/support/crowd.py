@@ -55,7 +55,7 @@ class Link:
 
 
 async def arrive(link: Link) -> str:
-    """With an empty cache, from the study's link to the last picture. Returns the sitting's path."""
+    """Fetch everything from the study's link to the last picture, and return the sitting's path."""
     links = [link, *(Link(link.port, link.waits) for _ in range(CONNECTIONS - 1))]
 
     async def open_page(path: str) -> None:
@@ -63,9 +63,8 @@ async def arrive(link: Link) -> str:
             for file in files:
                 await each.send("file", file)
 
-        files = iter(
-            set(re.findall(r'"(/(?:static|scripts)/[^"]+)"', (await link.send("page", path)).body.decode()))
-        )
+        page = (await link.send("page", path)).body.decode()
+        files = iter(set(re.findall(r'<(?:link|script)[^>]* (?:href|src)="(/[^"]+)"', page)))
         await asyncio.gather(*map(fetch_files, links))
 
     entry = f"{STUDY_PATH}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=1&SESSION_ID={secrets.token_hex(12)}"

@@ -1,4 +1,4 @@
-"""From scores to each sitting's inclusion status, for a study and for a file alike. Nothing is deleted."""
+"""Sets each sitting's inclusion status from its scores, for a study and for a file alike."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -85,7 +85,7 @@ def apply_rules(
 
 @dataclass(frozen=True)
 class _CfmtCutoff:
-    """The total below which the CFMT rule excludes. It is in exact fractions, as a score can lie on it."""
+    """Return the total below which the CFMT rule excludes, in exact fractions, as a score can lie on it."""
 
     n: int | None  # None for a fixed norm
     mean: Fraction

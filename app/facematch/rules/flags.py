@@ -20,7 +20,7 @@ FLAGS = {
 
 
 def answer_flags(responses: Sequence[Response]) -> set[str]:
-    """The flags of one finished test. Checks, practice and blanks do not count."""
+    """Return the flags of one finished test. Checks, practice and blanks do not count."""
     given = [r for r in responses if r.item.kind == "test" and r.response]
     times = [r.rt_ms for r in given if r.rt_ms is not None]
     flags = set()

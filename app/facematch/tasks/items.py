@@ -18,7 +18,7 @@ BINS = range(1, 21)  # of difficulty, from the easiest
 
 
 def leaning(rating: int) -> str:
-    """The response that a rating centred on 0 amounts to."""
+    """Return the response that a rating centred on 0 amounts to."""
     return SAME if rating > 0 else DIFFERENT if rating < 0 else INCONCLUSIVE
 
 
@@ -48,7 +48,7 @@ class Item:
 
 
 def variant_name(variant: str, item: Item) -> str:
-    """The stored name of an item that a task can show in several ways."""
+    """Return the stored name of an item that a task can show in several ways."""
     return f"{variant}/{item.name}"
 
 

@@ -65,11 +65,11 @@ class Screen:
         return self.display.fixation_ms + (0 if self.control.during else self.display.duration_ms)
 
     def without_images(self) -> "Screen":
-        """What may be sent to a browser: an image's hash would show which trials share a photo."""
+        """Describe it for a browser. An image's hash would show which trials share a photo."""
         return replace(self, display=replace(self.display, images=()))
 
     def problem(self, response: str, rating: int | None) -> str | None:
-        """Why this screen could not have given that answer, if it could not."""
+        """Say why this screen could not have given that answer, if it could not."""
         options, slider = self.control.options, self.control.slider
         if self.control.type == "scale":
             on_scale = rating is not None and str(rating) in options and response == leaning(rating)
@@ -101,7 +101,7 @@ class Question:
     required: bool = True
 
     def problem(self, response: str, rating: int | None) -> str | None:
-        """Why this question could not have given that answer, if it could not."""
+        """Say why this question could not have given that answer, if it could not."""
         if rating is not None:
             return "a question has no rating"
         if not response.strip():
