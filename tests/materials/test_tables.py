@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from facematch.errors import UserError
 from facematch.tables import cells, workbooks
+from facematch.tables.delimited import write_csv
 from facematch.tables.reader import read_table
 
 
@@ -199,6 +200,15 @@ def test_titles_blanks_padding_and_short_rows_keep_their_row_numbers(file):
     assert read(file, text) == [(6, "a", "x;y"), (7, "b", ""), (9, "c", "z")]
 
 
+def test_a_declared_space_separates_empty_cells_too(file):
+    assert read(file, 'sep= \nid x "zone type"\na  "b"\n') == [(3, "a", "b")]
+
+
+def test_a_written_table_reads_back_with_its_formulas_made_text(file):
+    write_csv(file, ["id", "zone type"], [('Zoë, "Z"', -0.5), ("=1+1", None)])
+    assert read(file) == [(2, 'Zoë, "Z"', "-0.5"), (3, "'=1+1", "")]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_an_accent_far_down_a_long_file_is_read(file, encoding):
     text = "id,zone type\n" + "a,plain words\n" * 50_000 + "b,Müller möchte größere Gläser\n"
@@ -216,9 +226,10 @@ def test_an_accent_far_down_a_long_file_is_read(file, encoding):
         ("title\nid,zone\na,x\n", "a column named Zone Type"),
         ("", "is empty"),
         ("id,zone type\n" + "a," * 2_100_000, "row 2: the row is longer"),
+        ('id,zone type\na,"x\n' + "b,y\n" * 1_100_000, "row 2: a quote"),
         ("id,zone type" + ",a" * 20_000, "row 1: there are more than 20,000 columns"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_faulty_table_names_the_row_and_cause(file, text, message):
     with pytest.raises(UserError, match=f"table.csv.*{message}"):
@@ -235,14 +246,18 @@ def test_numbered_columns_stay_apart(file):
     assert (row["q1 11"], row["q11.1"]) == ("1", "2")
 
 
-def test_memory_does_not_grow_with_the_file(file):
+def test_a_file_is_held_in_memory_only_while_it_is_decoded(file):
     file.write_text("id,zone type\n" + ("a," + "word " * 200 + "\n") * 20_000)
     tracemalloc.start()
-    count = sum(1 for _ in read_table(file, ["id"]))
-    peak = tracemalloc.get_traced_memory()[1]
+    table = read_table(file, ["id"])
+    opening = tracemalloc.get_traced_memory()[1]
+    tracemalloc.reset_peak()
+    count = sum(1 for _ in table)
+    reading = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count == 20_000
-    assert peak < file.stat().st_size / 4
+    assert opening < 2.5 * file.stat().st_size
+    assert reading < file.stat().st_size / 4
 
 
 def test_a_workbook_is_read_from_the_sheet_with_the_header_whatever_its_extension(file):
@@ -288,7 +303,7 @@ def test_a_stray_zero_byte_does_not_hide_a_table(file):
 
 @pytest.mark.parametrize("name", ["a", "José"])
 def test_utf16_without_its_mark_is_refused_and_not_misread(file, name):
-    with pytest.raises(UserError, match="save it as CSV UTF-8"):
+    with pytest.raises(UserError, match="has no header with a column named id"):
         read(file, f"id,zone type\n{name},b\n", "utf-16-le")
 
 

@@ -60,17 +60,18 @@ def test_a_table_is_put_in_item_order():
     assert texts(read_pasted("\n".join(["Item\tText", *reversed(rows)]))) == TWENTY
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_text_file_is_read_as_word_and_notepad_save_it(tmp_path, encoding):
     statements = [s.replace("'", "\u2019").replace("cafe", "caf\xe9") for s in TWENTY]
     (tmp_path / "w.txt").write_text(listed(statements), encoding)
     loaded = read_materials(tmp_path / "w.txt")
     assert texts(loaded) == statements
+    assert any("read as Western European" in note for note in loaded.notes) == (encoding == "cp1252")
 
 
-def test_wording_in_a_legacy_encoding_is_refused_and_not_guessed_at(tmp_path):
-    (tmp_path / "w.txt").write_text(listed(TWENTY).replace("cafe", "caf\xe9"), "cp1252")
-    with pytest.raises(ProblemsError, match="save it as UTF-8"):
+def test_a_list_in_another_alphabets_code_page_is_refused_and_not_garbled(tmp_path):
+    (tmp_path / "w.txt").write_text("".join(f"{n}. Утверждение {n}.\n" for n in range(1, 21)), "cp1251")
+    with pytest.raises(ProblemsError, match="the letters look garbled"):
         read_materials(tmp_path / "w.txt")
 
 

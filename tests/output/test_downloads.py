@@ -15,10 +15,9 @@ from python_calamine import CalamineWorkbook
 
 from facematch.catalogue import all_tests
 from facematch.demo.studies import install_demo
-from facematch.output import workbook
 from facematch.output.downloads import ANALYSIS_FILES, FILE_NAMES, logged_export
 from facematch.output.files import File, zip_chunks
-from facematch.output.sheets import Sheet
+from facematch.output.sheets import Sheet, xlsx_chunks
 from facematch.store import schema
 from facematch.studies.access.audit import read_log
 from facematch.studies.loading import get_study
@@ -87,15 +86,15 @@ def test_a_zip_is_sent_as_it_is_made():
 def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers():
     texts = ["=1+1", "{=A1}", "007", "5e12", 'a,"b"\nc', "<r></r></is><f>1</f><is><r></r>", "http://a.test"]
     columns = [Column("text", "text", "", ""), Column("number", "number", "", "")]
-    data = b"".join(workbook.xlsx_chunks([Sheet("t", columns, [(text, -0.5) for text in texts])]))
+    data = b"".join(xlsx_chunks([Sheet("t", columns, [(text, -0.5) for text in texts])]))
     assert cells(data)["t"][1:] == [[text, -0.5] for text in texts]
     assert b"<f>" not in ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
 
 
 def test_a_workbook_cuts_nothing_silently(monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_ROWS", 2)
+    monkeypatch.setattr("facematch.output.sheets.MOST_ROWS", 2)
     sheet = Sheet("t", [Column("n", "text", "", "")], [["a"], ["b"], ["c"], ["d"], ["e" * 40_000]])
-    read = cells(b"".join(workbook.xlsx_chunks([sheet])))
+    read = cells(b"".join(xlsx_chunks([sheet])))
     assert read.pop("t 3")[1][0].endswith("the CSV has all of it]")
     assert read == {"t": [["n"], ["a"], ["b"]], "t 2": [["n"], ["c"], ["d"]]}
 

@@ -11,10 +11,9 @@ from sqlalchemy import update
 from facematch.catalogue import all_tests
 from facematch.demo.studies import install_demo, simulate_demo
 from facematch.output.report.contents import study_report
-from facematch.output.report.document import Document, Missing, Section, Table
+from facematch.output.report.document import Document, Missing, Section, Table, table_csv
 from facematch.output.report.figures import drawing
 from facematch.output.report.page import render
-from facematch.output.report.table_csv import table_csv
 from facematch.plugins.matching.pair_trial import PairTask
 from facematch.stats.estimates import Estimate
 from facematch.store.schema import responses

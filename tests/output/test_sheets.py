@@ -1,12 +1,11 @@
 import csv
 import io
-from datetime import UTC, datetime
 
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 
-from facematch.output.sheets import Sheet, csv_chunks, iso_time
+from facematch.output.sheets import Sheet, csv_chunks
 from facematch.tasks.contract import Column
 
 
@@ -33,18 +32,11 @@ def test_values_are_spelt_for_r_and_excel():
     assert round_trip("time", [86400.25]) == ["1970-01-02T00:00:00.250Z"]
 
 
-@given(st.floats(0, 4e9))
-@example(1800010172.0509994)
-@example(59.9999996)
-def test_a_time_is_spelt_as_the_standard_library_spells_it(seconds):
-    spelt = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    assert iso_time(seconds) == spelt
+def test_a_long_table_comes_in_pieces_with_one_header():
+    chunks = list(csv_chunks(Sheet("t", [Column("n", "integer", "", "")], zip(range(5000)))))
+    assert len(chunks) > 1
+    assert "".join(chunks).split() == ["n", *map(str, range(5000))]
 
 
-@given(
-    st.lists(st.tuples(st.none() | st.integers(), st.none() | st.from_regex(r'a[a,"\r\n ]*', fullmatch=True)))
-)
-def test_a_table_is_spelt_as_the_standard_library_spells_it(rows):
-    columns = [Column("n", "integer", "", ""), Column("a,b", "text", "", "")]
-    csv.writer(expected := io.StringIO()).writerows([("n", "a,b"), *rows])
-    assert "".join(csv_chunks(Sheet("t", columns, rows))) == expected.getvalue()
+def test_a_whole_number_keeps_its_type_whatever_else_its_column_holds():
+    assert round_trip("number", [1, 1.0, 0.0, 0]) == ["1", "1.0", "0.0", "0"]

@@ -5,8 +5,7 @@ import os
 import tempfile
 
 from facematch.errors import UserError
-from facematch.output.sheets import Sheet
-from facematch.output.workbook import xlsx_chunks
+from facematch.output.sheets import Sheet, xlsx_chunks
 from facematch.tasks.contract import Column
 
 

@@ -19,7 +19,6 @@ from facematch.tables import cells
 from facematch.tables.reader import Columns, Row, Table
 from facematch.tasks.items import Item
 
-_SILENT_ZONES = frozenset({"fixation", "timelimit_screen", "response_slider_initialValue"})
 _DECISION_ZONES = ("response_button", "response_keyboard")
 
 
@@ -76,7 +75,7 @@ class GorillaReader(TrialReader):
         describe = itemgetter(*(place for place in places if place is not None))
         marker_and_response = itemgetter(table.index(self.marker) or 0, table.index("Response") or 0)
         items: dict[object, int | None] = {}
-        for row in self.request.rows(table, table.rows(skip=("Zone Type", _SILENT_ZONES))):
+        for row in self.request.rows(table):
             runs.meet(person := self.people.of(row))
             marker, text = marker_and_response(row.cells)
             is_rating, is_decision = self._role(marker.casefold(), text)

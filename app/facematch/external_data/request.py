@@ -65,7 +65,7 @@ class Request:
     materials: Materials | None = None  # for a test whose key is in them
     notes: list[str] = field(default_factory=list)  # on how the file was read, added along the way
 
-    def rows(self, table: Table, rows: Iterator[Row] | None = None) -> Iterator[Row]:
+    def rows(self, table: Table) -> Iterator[Row]:
         """The data rows that belong to this test, in a file that may hold several."""
         column = "Task Name" if self.task_name and "test" not in table.columns else "test"
         if self.task_name:
@@ -73,7 +73,7 @@ class Request:
         place, wanted = table.index(column), self.task_name or self.test.name
         others: dict[str, None] = {}
         found = False
-        for row in data_rows(rows or table):
+        for row in data_rows(table):
             if place is None or column_key(row.cells[place]) == column_key(wanted):
                 found = True
                 yield row

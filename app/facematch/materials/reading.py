@@ -11,7 +11,7 @@ from facematch.catalogue import Test, all_formats, all_tests, find_test
 from facematch.errors import ProblemsError, UserError
 from facematch.materials.manifest import Format, ImportOptions, Loaded, Review, refusal
 from facematch.materials.sources import ImageSource, open_source
-from facematch.tables.decoding import WESTERN, decode, is_text
+from facematch.tables.delimited import decode, encoding_notes
 from facematch.tables.reader import NoHeaderError, Table, read_table
 from facematch.tasks.items import Materials
 
@@ -115,7 +115,7 @@ def _read(manifest: Path, images: Path | None, formats: Sequence[Format], option
         elif table := _table_unless_list(manifest, formats):
             source = stack.enter_context(open_source(images or manifest.parent))
         else:
-            return _read_text(_text_of(manifest), manifest.name, formats, options)
+            return _read_text_file(manifest, formats, options)
         return _load(table, source, formats, options)
 
 
@@ -136,14 +136,13 @@ def _table_unless_list(path: Path, formats: Sequence[Format]) -> Table | None:
         raise
 
 
-def _text_of(path: Path) -> str:
+def _read_text_file(path: Path, formats: Sequence[Format], options: ImportOptions) -> Loaded:
     if path.stat().st_size > 4 * MAX_TEXT_CHARACTERS:
         raise UserError(f"{path.name} {_TOO_LONG}")
-    decoded = decode(path.read_bytes())
-    # So little text cannot tell legacy encodings apart, and participants would see wrong letters.
-    if decoded is None or decoded.encoding == WESTERN or not is_text(str(decoded)):
-        raise UserError(f"{path.name} is not UTF-8 text; save it as UTF-8, or paste it in the console")
-    return str(decoded)
+    text = decode(path, path.name)
+    loaded = _read_text(str(text), path.name, formats, options)
+    loaded.notes.extend(encoding_notes(text, path.name))
+    return loaded
 
 
 def _read_text(text: str, name: str, formats: Sequence[Format], options: ImportOptions) -> Loaded:

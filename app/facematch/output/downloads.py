@@ -9,8 +9,7 @@ from facematch.output.export import Export, open_export
 from facematch.output.files import File, csv_file, text_file, zip_chunks
 from facematch.output.participants import recruiter_ids_sheet
 from facematch.output.sharing import sharing_files
-from facematch.output.sheets import Sheet
-from facematch.output.workbook import xlsx_chunks
+from facematch.output.sheets import Sheet, xlsx_chunks
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
 from facematch.studies.access.audit import log_now

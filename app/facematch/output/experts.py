@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from facematch.output.files import File
-from facematch.output.report.document import Document, Section, Table
+from facematch.output.report.document import Document, Section, Table, table_csv
 from facematch.output.report.expert_analysis import analyse
 from facematch.output.report.page import render
-from facematch.output.report.table_csv import table_csv
 from facematch.stats.judges import Panel
 
 

@@ -1,71 +1,108 @@
-"""A table on its way out, and its spelling as CSV."""
+"""A table of an export, and its forms as CSV and as an Excel workbook."""
 
-import csv
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
-from itertools import islice
-from types import SimpleNamespace
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from facematch.tables.delimited import format_csv
 from facematch.tasks.contract import Column, Value
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?")
-_TWO_DIGITS, _THREE_DIGITS = ([f"{n:0{width}}" for n in range(10**width)] for width in (2, 3))
-_ROWS_AT_ONCE = 2000
-_csv_line = csv.writer(SimpleNamespace(write=str)).writerow
+MOST_ROWS = 1_048_575  # under the header
+LONGEST_CELL = 32_767
+_CUT = " [cut here; the CSV has all of it]"
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table to export. Its rows may be read only once."""
+
     name: str
     columns: Sequence[Column]
     rows: Iterable[Sequence[Value]]
 
 
 def iso_time(seconds: float) -> str:
-    """From ready pieces, since `isoformat` is slow enough to show in an export's time."""
-    ms = 1000 * int(seconds) + round(seconds % 1 * 1e6) // 1000  # rounded as `datetime` does
-    return f"{_iso_minute(ms // 60_000)}:{_TWO_DIGITS[ms // 1000 % 60]}.{_THREE_DIGITS[ms % 1000]}Z"
+    """Format a Unix time in ISO 8601, in UTC and to the millisecond."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-@lru_cache(1024)
-def _iso_minute(minutes: int) -> str:
-    return f"{datetime.fromtimestamp(60 * minutes, UTC):%Y-%m-%dT%H:%M}"
-
-
-def escape_formula(text: str) -> str:
-    """Text that no spreadsheet will run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
-
-
-def _cell(value: float | str) -> str:
-    if not isinstance(value, str):
-        return str(value)
-    return value and _csv_line([escape_formula(value)]).removesuffix("\r\n")
-
-
-_SPELLINGS: dict[str, Callable[[Any], str]] = {
+_FORMATTERS: dict[str, Callable[[Any], str]] = {
     "time": iso_time,
-    "boolean": {True: "true", False: "false"}.__getitem__,
+    "boolean": lambda value: "true" if value else "false",
 }
 
 
 def csv_chunks(sheet: Sheet) -> Iterator[str]:
-    """Most columns hold few distinct values. Spelling each once is quicker than `csv.writer` is on rows."""
-    spellings = [_SPELLINGS.get(column.type, _cell) for column in sheet.columns]
-    rows = iter(sheet.rows)
-    yield ",".join(_cell(column.name) for column in sheet.columns) + "\r\n"
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        columns = map(_format_column, zip(*batch, strict=True), spellings)
-        yield "\r\n".join(map(",".join, zip(*columns, strict=True))) + "\r\n"
+    """Yield a sheet as CSV, some rows at a time."""
+    formatters = [(at, _FORMATTERS[c.type]) for at, c in enumerate(sheet.columns) if c.type in _FORMATTERS]
+
+    def format_row(row: Sequence[Value]) -> list[Value]:
+        cells = list(row)
+        for at, formatter in formatters:
+            if cells[at] is not None:
+                cells[at] = formatter(cells[at])
+        return cells
+
+    return format_csv([column.name for column in sheet.columns], map(format_row, sheet.rows))
 
 
-def _format_column(values: Sequence[Value], spell: Callable[[Any], str]) -> Iterable[str]:
-    distinct = set(values) - {None}
-    cells = dict(zip(distinct, map(spell, distinct), strict=True))
-    cells[None] = ""
-    return map(cells.__getitem__, values)
+def xlsx_chunks(sheets: Iterable[Sheet]) -> Iterator[bytes]:
+    """Empty chunks come while it is built: they let the work be broken off."""
+    from xlsxwriter import Workbook
+
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "tables.xlsx")
+        # Not in a `with`, which would assemble the workbook even when the download has been given up.
+        book = Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        # With a quote prefix, text stays text even when someone edits the cell.
+        bold, text = book.add_format({"bold": True}), book.add_format({"quote_prefix": True})
+        for sheet in sheets:
+            yield from _add(book, sheet, bold, text)
+        book.close()
+        with path.open("rb") as file:
+            yield from iter(lambda: file.read(1 << 16), b"")
+
+
+def _add(book: Any, sheet: Sheet, bold: object, text: object) -> Iterator[bytes]:
+    """A table too long for one worksheet goes on in "trials 2", "trials 3" and so on."""
+    times = {at for at, column in enumerate(sheet.columns) if column.type == "time"}
+    page = _new_page(book, sheet, sheet.name, bold)
+    further = (_new_page(book, sheet, f"{sheet.name} {number}", bold) for number in count(2))
+    for index, row in enumerate(sheet.rows):
+        if index and not index % MOST_ROWS:
+            page = next(further)
+        if not index % 1000:
+            yield b""
+        for at, value in enumerate(row):
+            if value is not None and value != "":
+                shown = iso_time(float(value)) if at in times else value
+                _write(page, index % MOST_ROWS + 1, at, shown, text)
+
+
+def _new_page(book: Any, sheet: Sheet, name: str, bold: object) -> Any:
+    page = book.add_worksheet(name)
+    page.freeze_panes(1, 0)
+    for at, column in enumerate(sheet.columns):
+        page.set_column(at, at, 25 if column.type == "time" else max(13, len(column.name) + 2))
+        _write(page, 0, at, column.name, bold)
+    return page
+
+
+def _write(page: Any, row: int, column: int, value: Value, style: object) -> None:
+    if isinstance(value, bool):
+        page.write_boolean(row, column, value)
+    elif not isinstance(value, str):
+        page.write_number(row, column, value)
+    elif value.startswith("<r>"):
+        # XlsxWriter would copy this into the file as its own markup. In pieces, it is escaped.
+        page.write_rich_string(row, column, "<", "r", _fitted(value[2:], LONGEST_CELL // 6), style)
+    else:
+        page.write_string(row, column, _fitted(value, LONGEST_CELL), style)
+
+
+def _fitted(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - len(_CUT)] + _CUT

@@ -1,121 +1,97 @@
-"""Stream the records of a CSV or TSV file."""
+"""Read and write text files and the CSV or TSV tables in them."""
 
 import csv
+import io
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
-from io import BufferedReader
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
+from charset_normalizer import CharsetMatch, from_path
+
 from facematch.errors import UserError
-from facematch.tables.decoding import decode, is_text
 
 SEPARATORS = ",;\t|"
 MAX_RECORD_CHARACTERS = 4_000_000
-_SAMPLE_BYTES = 1 << 18
-_DECLARATION = re.compile(r'"?sep=(.)', re.IGNORECASE)
+_WESTERN = "cp1252"
+_DECLARATION = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE)
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_ROWS_IN_CHUNK = 2000
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
 
 
-def encoding_of(path: Path, name: str) -> str:
-    with path.open("rb") as file:
-        match = decode(_sample(file))
-    if match is None or not is_text(str(match)):
-        raise UserError(f"{name} is not a table in a known encoding; save it as CSV UTF-8 or XLSX")
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding  # which drops a byte-order mark
+def decode(path: Path, name: str) -> CharsetMatch:
+    """Decode a file as its byte-order mark says, else as UTF-8, else as Windows-1252."""
+    # An empty chunk turns off guessing by how the text looks, which misreads most small tables.
+    text = from_path(
+        path,
+        cp_isolation=["utf_8", "utf_16", "utf_32", _WESTERN],
+        steps=1,
+        chunk_size=0,
+        preemptive_behaviour=False,
+    ).best()
+    if text is None:
+        raise UserError(f"{name} is not text in a known encoding; save it as CSV UTF-8 or XLSX")
+    return text
 
 
-def separators_of(path: Path, encoding: str) -> str:
-    """The separators that the file might use."""
-    with path.open(encoding=encoding, errors="replace") as text:
-        declared = _DECLARATION.match(text.read(6))
+def encoding_notes(text: CharsetMatch, name: str) -> list[str]:
+    """Return a note for the user if the text was read as Windows-1252, which other code pages look like."""
+    note = f"{name} is not UTF-8, so its accents were read as Western European. If they are not, save it as"
+    return [f"{note} CSV UTF-8."] if text.encoding == _WESTERN else []
+
+
+def possible_separators(text: str) -> str:
+    """Return the separator that Excel's opening `sep=` line declares, or else all the usual ones."""
+    declared = _DECLARATION.match(text)
     return declared[1] if declared else SEPARATORS
 
 
-def _sample(file: BufferedReader) -> bytes:
-    """The first stretch of whole lines that is not ASCII, since only such a one shows the encoding."""
-    first = b""
-    while stretch := file.read(_SAMPLE_BYTES) + file.readline(MAX_RECORD_CHARACTERS):
-        if len(stretch) % 2 and file.peek(1)[:1] == b"\0":  # the other half of a UTF-16 line end
-            stretch += file.read(1)
-        if not stretch.isascii():
-            return stretch
-        first = first or stretch
-    return first
-
-
 def read_records(path: Path, name: str, encoding: str, separator: str) -> Iterator[list[str]]:
-    number, record = 1, list[str]()
-    with path.open(encoding=encoding, newline="") as file:
-        lines = iter(partial(file.readline, MAX_RECORD_CHARACTERS + 1), "")
-        parse_quoted = _quoted_parser(lines, separator)
+    """Yield each row's cells, untrimmed. Raises UserError for quotes that would swallow rows."""
+    number, width_above = 1, 0
+    lines: list[str] = []  # of the record being read
+
+    def parse(source: Iterable[str], strict: bool) -> Iterator[list[str]]:
+        return csv.reader(source, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
+
+    def recorded(file: Iterable[str]) -> Iterator[str]:
+        size = 0
+        for line in file:
+            size = len(line) + (size if lines else 0)
+            if size > MAX_RECORD_CHARACTERS:
+                raise csv.Error
+            lines.append(line)
+            yield line
+        lines.append("")  # so that a quote which is still open counts as running past its line
+
+    # Python's plain UTF-8 codec would keep a byte-order mark.
+    with path.open(encoding="utf_8_sig" if encoding == "utf_8" else encoding, newline="") as file:
         try:
-            for line in lines:
-                if len(line) > MAX_RECORD_CHARACTERS:
-                    raise UserError(
-                        f"{name}, row {number}: the row is longer than {MAX_RECORD_CHARACTERS:,} characters"
-                    )
-                # Splitting is much quicker than the csv module, and gives the same once cells are trimmed.
-                record = (
-                    parse_quoted(line, len(record)) if '"' in line else line.rstrip("\r\n").split(separator)
-                )
+            for record in parse(recorded(file), strict=False):
+                if len(lines) > 1:
+                    # Lenient parsing forgives padding after a quote, but lets an open quote swallow rows.
+                    next(parse(lines, strict=True))
+                    width = min(len(record), width_above) if width_above > 1 else len(record)
+                    if _are_rows(lines, separator, width):
+                        raise UserError(
+                            f'{name}, row {number}: a quote (") opens here and closes in row '
+                            f"{number + len(lines) - 1}, which would make one cell of these rows. "
+                            "Delete both quotes; or, if it is one cell, its line breaks"
+                        )
                 yield record
-                number += 1
-        except _SwallowedRowsError as error:
-            raise UserError(
-                f'{name}, row {number}: a quote (") opens here and closes in row {number + error.count}, '
-                "which would make one cell of these rows. Delete both quotes; or, if it is one cell, its "
-                "line breaks"
-            ) from None
+                number, width_above = number + 1, len(record)
+                lines.clear()
         except csv.Error:
-            raise UserError(f'{name}, row {number}: a quote (") is opened and not closed') from None
-        except UnicodeError:
-            raise UserError(f"{name} mixes text encodings after row {number - 1}; save it as UTF-8") from None
-
-
-class _SwallowedRowsError(Exception):
-    """Two quotes enclose `count` further lines that look like rows."""
-
-    def __init__(self, count: int) -> None:
-        self.count = count
-
-
-def _quoted_parser(rest: Iterator[str], separator: str) -> Callable[[str, int], list[str]]:
-    """Gives the record that begins with a line, taking from `rest` any lines that its quotes span."""
-    waiting: list[str] = []
-    one_line = csv.reader(iter(waiting.pop, ""), delimiter=separator, skipinitialspace=True)
-
-    def parse(line: str, width_above: int) -> list[str]:
-        waiting.append(line)
-        try:
-            return next(one_line)
-        except IndexError:  # it asked for a second line
-            spanned: list[str] = []
-            lines = _within_limit(chain([line], rest), spanned)
-            # Lenient parsing forgives padding after a quote, but would let an open quote swallow rows.
-            record = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
-        width = min(len(record), width_above) if width_above > 1 else len(record)
-        if _are_rows(spanned, separator, width):
-            raise _SwallowedRowsError(len(spanned) - 1)
-        return record
-
-    return parse
-
-
-def _within_limit(lines: Iterator[str], taken: list[str]) -> Iterator[str]:
-    size = 0
-    for line in lines:
-        size += len(line)
-        if size > MAX_RECORD_CHARACTERS:
-            raise csv.Error
-        taken.append(line)
-        yield line
+            too_long = f"the row is longer than {MAX_RECORD_CHARACTERS:,} characters"
+            cause = 'a quote (") is opened and not closed' if lines else too_long
+            raise UserError(f"{name}, row {number}: {cause}") from None
 
 
 def _are_rows(lines: list[str], separator: str, width: int) -> bool:
-    """Whether lines that quotes join are whole rows by themselves, as when two stray quotes pair up.
+    """Tell whether lines that quotes join are whole rows by themselves, as when two stray quotes pair up.
 
     In prose a space follows a comma, so such commas count only in a file that is padded throughout.
     """
@@ -124,3 +100,25 @@ def _are_rows(lines: list[str], separator: str, width: int) -> bool:
         counts = [line.count(separator) for line in lines]
     (first, *others), whole = counts, max(width - 1, 1)
     return first >= whole and (first in others or whole in others)
+
+
+def escape_formula(text: str) -> str:
+    """Return the text, after an apostrophe if a spreadsheet would run it as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def format_csv(header: Iterable[object], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    """Yield a table as CSV, some rows at a time. None is a blank, and no text can run as a formula."""
+    escaped = (
+        [escape_formula(cell) if isinstance(cell, str) else cell for cell in row]
+        for row in chain([header], rows)
+    )
+    while batch := list(islice(escaped, _ROWS_IN_CHUNK)):
+        csv.writer(chunk := io.StringIO()).writerows(batch)
+        yield chunk.getvalue()
+
+
+def write_csv(path: Path, header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
+    """Write a table to a UTF-8 CSV file."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(format_csv(header, rows))

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import islice
@@ -14,7 +14,6 @@ from facematch.errors import UserError
 from facematch.phrases import some
 from facematch.tables import delimited, workbooks
 from facematch.tables.cells import AmbiguousNumberError, CellError, is_spreadsheet_error, number_marks, quoted
-from facematch.tables.decoding import WESTERN
 
 T = TypeVar("T")
 Marks = defaultdict[int | None, set[str]]  # by the place of a column
@@ -108,21 +107,13 @@ class Table:
     def __iter__(self) -> Iterator["Row"]:
         return self.rows()
 
-    def rows(
-        self, problems: list[str] | None = None, skip: tuple[str, Collection[str]] = ("", ())
-    ) -> Iterator["Row"]:
-        """Each row with content. One with surplus cells raises, or is skipped and added to `problems`.
-
-        `skip` is a column and values in it whose rows are of no use; passing them over early saves time.
-        """
-        marker, useless = self.index(skip[0]), skip[1]
+    def rows(self, problems: list[str] | None = None) -> Iterator["Row"]:
+        """Yield each row with content. One with surplus cells raises, or is added to `problems` instead."""
         header = self.columns.names
         width = len(header)
         for number, record in enumerate(self._records(), self.header_row + 1):
             if number > MAX_ROWS:
                 raise UserError(f"{self.name} has more than {MAX_ROWS:,} rows; split it")
-            if marker is not None and len(record) == width and record[marker] in useless:
-                continue
             cells = list(map(str.strip, record))
             if not any(cells) or cells == header:  # joined files repeat their header
                 continue
@@ -249,7 +240,7 @@ def read_table(
 
 def read_headerless(path: Path, names: Sequence[str], separator: str, name: str) -> Table:
     """Open a UTF-8 text table that has these columns and no header."""
-    records = partial(delimited.read_records, path, name, "utf_8_sig", separator)
+    records = partial(delimited.read_records, path, name, "utf_8", separator)
     return Table(name, Columns(names), 0, Grid(records, separator))
 
 
@@ -283,16 +274,13 @@ def _grids(path: Path, name: str) -> tuple[list[Grid], list[str]]:
         return [
             Grid(records, sheet=sheet) for sheet, records in workbooks.read_sheets(path, name).items()
         ], []
-    encoding = delimited.encoding_of(path, name)
-    assumed = (
-        f"{name} is not UTF-8, so its accents were read as Western European. "
-        "If they are not, save it as CSV UTF-8."
-    )
+    # Only the encoding's name is kept, so that the rows can stream from the file.
+    text = delimited.decode(path, name)
     grids = [
-        Grid(partial(delimited.read_records, path, name, encoding, separator), separator)
-        for separator in delimited.separators_of(path, encoding)
+        Grid(partial(delimited.read_records, path, name, text.encoding, separator), separator)
+        for separator in delimited.possible_separators(str(text))
     ]
-    return grids, [assumed] if encoding == WESTERN else []
+    return grids, delimited.encoding_notes(text, name)
 
 
 def _nearness(wanted: Sequence[str], row: Columns) -> tuple[bool, int, int]:

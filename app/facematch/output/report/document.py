@@ -8,10 +8,12 @@ from typing import ParamSpec, TypeVar
 import numpy as np
 
 from facematch.stats.estimates import Estimate, InsufficientDataError
+from facematch.tables.delimited import format_csv
 
 _Arguments = ParamSpec("_Arguments")
 _Made = TypeVar("_Made")
 BLANK = "\N{EM DASH}"
+_ESTIMATE_PARTS = {"95% low": "low", "95% high": "high", "n": "n"}
 
 
 class PValue(float):
@@ -107,6 +109,34 @@ def cells(
 def plain(value: Cell) -> Cell:
     """NumPy's numbers as Python's."""
     return value.item() if isinstance(value, np.generic) else value
+
+
+def table_csv(table: Table, labels: Sequence[str] = ()) -> str:
+    """Format a table as CSV, at full precision.
+
+    A column with estimates becomes four. `labels` are cautions, repeated in every row.
+    """
+    columns: list[list[Cell]] = []  # each with its heading first
+    for at, name in enumerate(table.columns):
+        values = [row[at] for row in table.rows]
+        columns.append([name, *(value.value if isinstance(value, Estimate) else value for value in values)])
+        if any(isinstance(value, Estimate) for value in values):
+            for heading, field in _ESTIMATE_PARTS.items():
+                parts = (getattr(value, field) if isinstance(value, Estimate) else None for value in values)
+                columns.append([f"{name}: {heading}", *parts])
+    if labels:
+        columns.append(["Caution", *["; ".join(labels)] * len(table.rows)])
+    header, *rows = ([_csv_cell(value) for value in row] for row in zip(*columns, strict=True))
+    return "".join(format_csv(header, rows))
+
+
+def _csv_cell(value: Cell) -> str | float | None:
+    match value := plain(value):
+        case str():
+            return value
+        case int() | float() if math.isfinite(value):
+            return value
+    return None
 
 
 def whole(value: float) -> int | float:

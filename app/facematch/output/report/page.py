@@ -21,8 +21,8 @@ from facematch.output.report.document import (
     number,
     p_value,
     plain,
+    table_csv,
 )
-from facematch.output.report.table_csv import table_csv
 from facematch.paths import SHIPPED
 from facematch.stats.estimates import Estimate
 
