@@ -17,6 +17,7 @@ from facematch.external_data.trial_reader import (
 )
 from facematch.tables import cells
 from facematch.tables.reader import Columns, Row, Table
+from facematch.tasks.contract import Response
 from facematch.tasks.items import Item
 
 _DECISION_ZONES = ("response_button", "response_keyboard")
@@ -74,36 +75,38 @@ class GorillaReader(TrialReader):
         places = [table.index(name) for name in (*self.sheet.values(), self.naming)]
         describe = itemgetter(*(place for place in places if place is not None))
         marker_and_response = itemgetter(table.index(self.marker) or 0, table.index("Response") or 0)
-        items: dict[object, int | None] = {}
+        items: dict[object, Item | None] = {}
         for row in self.request.rows(table):
-            runs.meet(person := self.people.of(row))
+            runs.add_person(person := self.people.of(row))
             marker, text = marker_and_response(row.cells)
             is_rating, is_decision = self._role(marker.casefold(), text)
             if not (is_rating or is_decision) or cells.is_missing(text):
                 continue
             if (described := describe(row.cells)) not in items:
                 items[described] = self._item(row)
-            if (index := items[described]) is None:
+            if (item := items[described]) is None:
                 continue
             if is_rating:
-                runs.add(person, row.number, index, rating=row.parse("Response", parse_rating))
+                runs.add(person, row.number, Response(item, "", row.parse("Response", parse_rating)))
             else:
-                self._add_decision(person, row, index, text)
+                self._add_decision(person, row, item, text)
         if runs.items and not self.first_seen and self.is_newer:
             raise UserError(
                 f"{table.name}: no response is a button's label, so ratings and decisions look alike"
             )
-        runs.meanings = {label: self._meaning(label) for label in self.first_seen}
+        meanings = {label: self._meaning(label) for label in self.first_seen}
+        for run in runs:
+            run.translate(meanings)
         return runs
 
-    def _add_decision(self, person: Person, row: Row, index: int, label: str) -> None:
+    def _add_decision(self, person: Person, row: Row, item: Item, label: str) -> None:
         if label not in self.first_seen:
             self.first_seen[label] = row.where
         if row["Correct"] == "1":
-            self.marked_correct[label].add(self.runs.items[index].key)
+            self.marked_correct[label].add(item.key)
         time = row.parse("Reaction Time", parse_time_ms)
         attempt = row.parse("Attempt", parse_count) or 1
-        self.runs.add(person, row.number, index, label, rt_ms=time, attempt=attempt)
+        self.runs.add(person, row.number, Response(item, label, rt_ms=time), attempt)
 
     def _role(self, marker: str, text: str) -> tuple[bool, bool]:
         """Whether a row is a rating, and whether it is a decision."""
@@ -112,8 +115,8 @@ class GorillaReader(TrialReader):
         is_number = self.coding.has_ratings and text[-1:].isdecimal() and spelling(text) not in self.known
         return marker == "response" and is_number, marker == "response" and not is_number
 
-    def _item(self, row: Row) -> int | None:
-        """Add the row's item to the runs and return its index; None for a screen that is no trial."""
+    def _item(self, row: Row) -> Item | None:
+        """Add the row's item to the runs and return it; None for a screen that is no trial."""
         if not self.is_trial(row):
             return None
         block, key_column = self.stage(row, self.sheet["stage"]), self.key_column

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 from facematch.external_data.people import People
 from facematch.external_data.request import Request, declared_answers, spelling
@@ -21,8 +20,8 @@ _KINDS: dict[str, Kind] = {
     "study": "study",
 }
 
-parse_rating = lru_cache(maxsize=1024)(cells.whole(0, 100))
-parse_count = lru_cache(maxsize=1024)(cells.whole(0, 60_000))
+parse_rating = cells.whole(0, 100)
+parse_count = cells.whole(0, 60_000)
 
 
 def parse_kind(text: str) -> Kind:
@@ -61,7 +60,6 @@ class TrialReader(ABC):
         # The option that each label stands for, as --answers says.
         codes = declared_answers(request.answers, coding.options) if request.answers else {}
         self.declared = {label: coding.options[code - 1] for label, code in codes.items()}
-        self.option = lru_cache(maxsize=1024)(self._option)
 
     @abstractmethod
     def read(self) -> Runs: ...
@@ -69,7 +67,7 @@ class TrialReader(ABC):
     def stage(self, row: Row, column: str) -> str | None:
         return row.parse(column, self.coding.parse_stage) if self.coding.parse_stage else None
 
-    def _option(self, text: str) -> str | None:
+    def option(self, text: str) -> str | None:
         """Read a response, or the right one."""
         coding = self.coding
         if option := self.declared.get(spelling(text)) or coding.labels.get(spelling(text)):

@@ -14,6 +14,7 @@ from facematch.external_data.trial_reader import (
 )
 from facematch.tables import cells
 from facematch.tables.reader import Columns, Row, Table, column_key
+from facematch.tasks.contract import Response
 from facematch.tasks.items import SAME, Item
 
 _ITEM = ("item", "pair", "stimulus", "trial", "trial number")
@@ -42,27 +43,26 @@ class TrialTableReader(TrialReader):
 
     def read(self) -> Runs:
         table, runs = self.table, self.runs
-        items: dict[tuple[str | None, ...], int] = {}
+        items: dict[tuple[str | None, ...], Item] = {}
         time = table.columns.first_of(("rt_ms", "rt", "reaction time"))
         if time and time.casefold() != "rt_ms":
             self.request.notes.append(f"The column {time} was read as milliseconds.")
         if "interruptions" not in table.columns:
             runs.unknown.add("study_interruptions")
         for row in self.request.rows(table):
-            runs.meet(person := self.people.of(row))
+            runs.add_person(person := self.people.of(row))
             key, response = self._key_and_response(row)
             described = (key, *(row[c] for c in (self.name, "kind", self.stage_column, "bin", "similarity")))
             if described not in items:
                 items[described] = runs.add_item(self._item(row, key))
-            runs.add(
-                person,
-                row.number,
+            given = Response(
                 items[described],
                 response or "",
                 row.parse("rating", parse_rating),
                 row.parse(time, parse_time_ms),
-                interruptions=row.parse("interruptions", parse_count) or 0,
+                row.parse("interruptions", parse_count) or 0,
             )
+            runs.add(person, row.number, given)
         return runs
 
     def _key_and_response(self, row: Row) -> tuple[str | None, str | None]:
