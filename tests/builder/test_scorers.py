@@ -14,7 +14,7 @@ from facematch.builder.scoring.scorers import Description, Scorer, find_scorers
 from facematch.builder.scoring.similarity import all_pairs, areas_under_curve
 from facematch.demo import orl
 from facematch.errors import UserError
-from facematch.stats.detection import auc
+from facematch.stats.performance import auc
 from tests.support.faces import FACERES, LONDON, MOBILEFACE, jpeg, london, needs_faces
 
 THREE = ["dlib", str(MOBILEFACE), str(FACERES)]

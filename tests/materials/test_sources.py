@@ -5,7 +5,6 @@ import pytest
 from facematch.errors import UserError
 from facematch.materials import sources
 from facematch.materials.sources import open_source
-from facematch.tables import archives
 
 FILES = ["a.jpg", "old/a.jpg", "s1/1.jpg", "s2/1.jpg", "deep/er/Zoe\u0308.JPG", "__MACOSX/s3/1.jpg"]
 
@@ -69,6 +68,6 @@ def test_an_oversized_file_is_not_read(source, monkeypatch):
 def test_a_zip_bomb_is_refused_from_its_listing(tmp_path):
     with zipfile.ZipFile(tmp_path / "bomb.zip", "w") as archive:
         archive.writestr("a.jpg", "")
-        archive.getinfo("a.jpg").file_size = archives.MAX_UNPACKED_BYTES + 1
-    with pytest.raises(UserError, match="holds more than"):
-        archives.open_zip(tmp_path / "bomb.zip")
+        archive.getinfo("a.jpg").file_size = sources.MAX_UNPACKED_BYTES + 1
+    with pytest.raises(UserError, match="holds more than"), open_source(tmp_path / "bomb.zip"):
+        pass

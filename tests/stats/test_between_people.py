@@ -10,10 +10,9 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.contingency_tables import Table
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
-from facematch.stats.estimates import InsufficientDataError
+from facematch.stats.estimates import InsufficientDataError, noncentral_f_limits, noncentral_t_limits
 from facematch.stats.groups import anova, association, two_groups
 from facematch.stats.hierarchical import hierarchical
-from facematch.stats.noncentral import f_limits, t_limits
 from facematch.stats.retest import compare_reliabilities, icc, practice_effect
 from facematch.stats.single_case import crawford_howell, leave_one_out, summarise
 from facematch.tasks.observer import draw_observer
@@ -160,9 +159,9 @@ def test_a_single_case_is_a_t_test_with_a_group_of_one(people):
 
 @pytest.mark.parametrize("n", [3, 5, 30, 1000])
 def test_extreme_statistics_still_have_limits(n):
-    low, high = t_limits(np.linspace(-40, 40, 41) * n**0.5, n - 1)
+    low, high = noncentral_t_limits(np.linspace(-40, 40, 41) * n**0.5, n - 1)
     assert (low < high).all()
-    assert all(0 <= a <= b for a, b in (f_limits(f, 2, n) for f in (0, 1e-9, 1, 50, 1e5)))
+    assert all(0 <= a <= b for a, b in (noncentral_f_limits(f, 2, n) for f in (0, 1e-9, 1, 50, 1e5)))
 
 
 @pytest.mark.parametrize("scores", [[], [1, 2], [0.1] * 9])

@@ -39,8 +39,8 @@ def experts(
     """Compare and fuse the judges in RATINGS: a table of judge, group, item, same and rating."""
     from facematch.external_data.panel import panel_of
     from facematch.external_data.ratings import read_ratings
-    from facematch.output.experts import expert_files
     from facematch.output.files import write_files
+    from facematch.output.report.expert_analysis import expert_files
 
     panel, notes = panel_of(read_ratings(ratings, key=key), algorithms, scale)
     files = list(expert_files(panel, ratings.name, notes, seed))

@@ -8,14 +8,17 @@ import unicodedata
 import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from facematch.errors import UserError
-from facematch.tables import archives
+from facematch.tables.workbooks import ZIP_ERRORS
 
+MAX_FILES = 100_000
 MAX_IMAGE_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 4_000_000_000
+_UTF8_FLAG = 0x800
 
 
 def tidy_path(name: str) -> str:
@@ -95,8 +98,8 @@ class Folder(ImageSource):
             subfolders[:] = [name for name in subfolders if not _is_clutter(name)]
             inside = Path(folder).relative_to(self._root)
             paths += [(inside / name).as_posix() for name in files if not _is_clutter(name)]
-            if len(paths) > archives.MAX_FILES:
-                self.label += f" (which, with over {archives.MAX_FILES:,} files, is too large to search)"
+            if len(paths) > MAX_FILES:
+                self.label += f" (which, with over {MAX_FILES:,} files, is too large to search)"
                 return []
         return paths
 
@@ -117,7 +120,7 @@ class Zip(ImageSource):
     def __init__(self, archive: zipfile.ZipFile, label: str) -> None:
         self.label = label
         self._archive = archive
-        named = ((archives.member_name(member), member) for member in archive.infolist())
+        named = ((_member_name(member), member) for member in archive.infolist())
         self._members = {
             name: member
             for name, member in named
@@ -131,7 +134,7 @@ class Zip(ImageSource):
 
     def read(self, path: str) -> bytes:
         _check_size(self._members[path].file_size)
-        return archives.read_member(self._archive, self._members[path])
+        return _read_member(self._archive, self._members[path])
 
 
 @contextmanager
@@ -141,5 +144,39 @@ def open_source(path: Path) -> Iterator[ImageSource]:
     if path.is_dir():
         yield Folder(path)
     else:
-        with archives.open_zip(path) as archive:
+        with _open_zip(path) as archive:
             yield Zip(archive, path.name)
+
+
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(path)
+    except ZIP_ERRORS:
+        raise UserError(f"{path.name} is not a folder or a sound zip file") from None
+    members = archive.infolist()
+    if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        archive.close()
+        raise UserError(
+            f"{path.name} holds more than {MAX_FILES:,} files or {MAX_UNPACKED_BYTES // 10**9} GB; "
+            "zip only the images that the manifest names"
+        )
+    return archive
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):  # macOS writes UTF-8 names without saying so
+            name = name.encode("cp437").decode("utf-8")
+    return name.replace("\\", "/")
+
+
+def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    # Only these two methods unpack no more than is asked for.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise UserError("is packed by an unusual method; make an ordinary (deflate) zip")
+    try:
+        with archive.open(member) as file:
+            return file.read(member.file_size + 1)
+    except ZIP_ERRORS:
+        raise UserError("cannot be unpacked; the zip is damaged or has a password") from None

@@ -22,8 +22,7 @@ from facematch.materials.sources import Folder, ImageSource, tidy_path
 from facematch.phrases import counted, some
 from facematch.rules.exclusions import SittingRow
 from facematch.rules.settings import SampleNorm
-from facematch.stats.descriptive import mean, median, pearson
-from facematch.stats.detection import auc, sensitivity
+from facematch.stats.performance import auc, mean, median, pearson, sensitivity
 from facematch.tables import cells
 from facematch.tables.cells import optional_text, quoted
 from facematch.tables.reader import Columns, Row, Table, column_key, read_headerless, read_table

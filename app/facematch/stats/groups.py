@@ -7,8 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import Estimate, InsufficientDataError, t_interval
-from facematch.stats.noncentral import f_limits, t_limits
+from facematch.stats.estimates import (
+    Estimate,
+    InsufficientDataError,
+    noncentral_f_limits,
+    noncentral_t_limits,
+    t_interval,
+)
 
 FEWEST_IN_GROUP = 3
 
@@ -66,7 +71,7 @@ def two_groups(first: Sequence[float], second: Sequence[float]) -> TwoGroups:
     v1, v2 = s1**2 / n1, s2**2 / n2
     df = float((v1 + v2) ** 2 / (v1**2 / (n1 - 1) + v2**2 / (n2 - 1)))
     t, scale, n = float(student.statistic), sqrt(1 / n1 + 1 / n2), n1 + n2
-    least, most = t_limits(t, n - 2)
+    least, most = noncentral_t_limits(t, n - 2)
     return TwoGroups(
         t_interval(float(m1 - m2), sqrt(v1 + v2), df, n),
         Estimate(t * scale, float(least) * scale, float(most) * scale, n),
@@ -82,7 +87,7 @@ def anova(groups: Sequence[Sequence[float]]) -> Anova:
     df_error = n - len(groups)
     result = stats.f_oneway(*groups)
     f = max(float(result.statistic), 0.0)  # rounding can take equal means just below 0
-    low, high = (nc / (nc + n) for nc in f_limits(f, df_effect, df_error))
+    low, high = (nc / (nc + n) for nc in noncentral_f_limits(f, df_effect, df_error))
     return Anova(
         FTest(f, df_effect, df_error, float(stats.f.sf(f, df_effect, df_error))),
         Estimate(f * df_effect / (f * df_effect + df_error), low, high, n),

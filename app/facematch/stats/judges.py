@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from facematch.stats.detection import sensitivity
 from facematch.stats.estimates import Floats
+from facematch.stats.performance import auc, sensitivity
 
 Mask = NDArray[np.bool_]
 Places = NDArray[np.intp]
@@ -66,11 +66,10 @@ def ratio(above: NDArray[np.number], below: NDArray[np.number]) -> Floats:
 
 
 def row_aucs(ratings: Floats, same: Mask) -> Floats:
-    """Mann and Whitney's U / (n₁ n₂) over each row's rated pairs, so ties count half."""
+    """Return each row's AUC over the pairs that it rated; NaN without both kinds of pair."""
     rated = ~np.isnan(ratings)
-    sames, differents = rated[:, same].sum(axis=1), rated[:, ~same].sum(axis=1)
-    wins = _ranks(ratings, rated)[:, same].sum(axis=1) - sames * (sames + 1) / 2
-    return ratio(wins, sames * differents)
+    rows = zip(ratings, rated & same, rated & ~same, strict=True)
+    return np.array([auc(row[sames], row[differents]) for row, sames, differents in rows], float)
 
 
 def habits(panel: Panel, judge: int) -> Habits:

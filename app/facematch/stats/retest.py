@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import UPPER_TAIL, Estimate, InsufficientDataError
+from facematch.stats.estimates import UPPER_TAIL, Estimate, InsufficientDataError, noncentral_t_limits
 from facematch.stats.groups import TTest
-from facematch.stats.noncentral import t_limits
 
 FEWEST_RETESTED = 4
 Twice = tuple[Sequence[float], Sequence[float]]
@@ -45,7 +44,7 @@ def practice_effect(first: Sequence[float], second: Sequence[float]) -> Change:
     gains = _gains(first, second)
     n, test = len(gains), stats.ttest_1samp(gains, 0)
     t, (low, high) = float(test.statistic), test.confidence_interval()
-    least, most = t_limits(t, n - 1)
+    least, most = noncentral_t_limits(t, n - 1)
     return Change(
         Estimate(float(np.mean(gains)), float(low), float(high), n),
         Estimate(t / sqrt(n), float(least) / sqrt(n), float(most) / sqrt(n), n),

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from facematch.stats.estimates import Estimate, InsufficientDataError
+from facematch.stats.estimates import Estimate, InsufficientDataError, noncentral_t_limits
 from facematch.stats.groups import TTest
-from facematch.stats.noncentral import t_limits
 
 FEWEST_IN_SAMPLE = 5
 _FURTHEST_Z = 40  # from here on, both limits of the percentage are 0 or 100 to 30 places
@@ -55,7 +54,7 @@ def crawford_howell(zs: Sequence[float], n: int) -> list[Standing]:
     """
     z, places = np.unique(zs, return_inverse=True)
     t = z * np.sqrt(n / (n + 1))
-    limits = t_limits(np.clip(z, -_FURTHEST_Z, _FURTHEST_Z) * np.sqrt(n), n - 1)
+    limits = noncentral_t_limits(np.clip(z, -_FURTHEST_Z, _FURTHEST_Z) * np.sqrt(n), n - 1)
     low, high = (100 * stats.norm.cdf(limit / np.sqrt(n)) for limit in limits)
     rows = np.column_stack([z, t, 2 * stats.t.sf(abs(t), n - 1), 100 * stats.t.cdf(t, n - 1), low, high])
     return [

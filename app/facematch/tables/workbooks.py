@@ -5,10 +5,12 @@ A workbook of a few kilobytes can fill any amount of memory, so this module runs
 
 import gzip
 import json
+import lzma
 import pickle
 import subprocess
 import sys
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -18,11 +20,12 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from facematch.errors import UserError
-from facematch.tables.archives import ZIP_ERRORS
 from facematch.watchdog import LIMITS, start_watchdog
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_UNPACKED_BYTES = 500_000_000
+# RuntimeError is how zipfile reports a password or an unknown compression method.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
 def read_sheets(path: Path, name: str) -> dict[str, Callable[[], Iterator[list[str]]]]:

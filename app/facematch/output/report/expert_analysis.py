@@ -1,12 +1,26 @@
 """The analyses of Towler et al. (2023) on one panel, wherever its ratings came from."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
+from facematch.output.files import File
 from facematch.output.report import expert_figures as figures
-from facematch.output.report.document import Block, Cell, PValue, Table, attempt, cells, listed
+from facematch.output.report.document import (
+    Block,
+    Cell,
+    Document,
+    PValue,
+    Section,
+    Table,
+    attempt,
+    cells,
+    listed,
+    table_csv,
+)
+from facematch.output.report.page import render
 from facematch.phrases import counted, some
 from facematch.stats.estimates import Floats, InsufficientDataError, mean
 from facematch.stats.fusion import DRAWS, LARGEST_TEAM, Fusion, fuse, fuse_with_best
@@ -218,3 +232,16 @@ def _fusion(panel: Panel, seed: int, suffix: str) -> Iterator[Block]:
         yield from _fusion_blocks(
             panel, best, f"Best algorithms, chosen on these same items{suffix}", _FLATTERED
         )
+
+
+def expert_files(panel: Panel, source: str, notes: Sequence[str], seed: int) -> Iterator[File]:
+    """Yield the analysis as files: each table as CSV, each figure as SVG, and all in report.html."""
+    blocks = [*notes, *analyse(panel, seed)]
+    for block in blocks:
+        if not isinstance(block, str):
+            stem = re.sub(r"\W+", "_", block.title.lower())
+            suffix, text = ("csv", table_csv(block)) if isinstance(block, Table) else ("svg", block.svg)
+            yield File(f"{stem}.{suffix}", [text.encode()])
+    section = Section("Judges, algorithms and teams", blocks)
+    document = Document(f"Report on {source}", "The analyses of Towler et al. (2023).", [], [section])
+    yield File("report.html", [render(document).encode()])

@@ -1,9 +1,8 @@
 """Questions that need no materials: eligibility, demographics, and a study's own."""
 
 from facematch.plugin import Plugin, Test
-from facematch.plugins.questions.file_scoring import score_screening
 from facematch.plugins.questions.own_questions import OwnQuestions
-from facematch.plugins.questions.screening import Demographics, Eligibility
+from facematch.plugins.questions.screening import Demographics, Eligibility, score_screening
 
 TESTS = [
     Test(
