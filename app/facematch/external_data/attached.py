@@ -90,7 +90,7 @@ def _score(row: Row, column: str, parser: Parser) -> float | None:
 def _choose_columns(
     table: Table, named: Sequence[str], id_keys: Collection[str], notes: list[str]
 ) -> dict[str, Parser]:
-    """The columns of scores, each with its parser. `notes` gets every other column, with the reason."""
+    """Return the columns of scores, each with its parser. `notes` gets the others, with the reason."""
     header = table.columns
     columns = list(named) or [name for name in header.names if name and column_key(name) not in id_keys]
 
@@ -121,7 +121,7 @@ def _choose_columns(
 
 
 def _raw_answers(table: Table) -> list[tuple[set[str], str]]:
-    """Each set of columns that holds answers to single questions, with how to get a score from them."""
+    """Return each set of columns that holds answers to single questions, with how to score them."""
     names, from_qualtrics = table.columns.names, is_qualtrics(table.columns)
     found = []
     for family in families(names, _FEWEST_ITEMS_IN_QUALTRICS if from_qualtrics else FEWEST_ITEMS).values():
@@ -139,7 +139,7 @@ def _raw_answers(table: Table) -> list[tuple[set[str], str]]:
 
 
 def _how_to_score(table: Table, items: int | None = None) -> str:
-    """Advice on getting scores from raw answers, to this many items if that is known."""
+    """Return advice on getting scores from raw answers, to this many items if that is known."""
     advice = f'with `facematch score TEST "{table.name}" > scores.csv`, and attach scores.csv.'
     if items is None:
         return f"Get the scores {advice}"
@@ -148,7 +148,7 @@ def _how_to_score(table: Table, items: int | None = None) -> str:
 
 
 def _kinds_of_cell(table: Table, columns: Sequence[str]) -> dict[str, Counter[str]]:
-    """How many single digits, other numbers, percentages and texts each column holds."""
+    """Count the single digits, other numbers, percentages and texts in each column."""
     kinds: dict[str, Counter[str]] = {name: Counter() for name in columns}
     places = [(place, counts) for name, counts in kinds.items() for place in table.columns.places(name)]
     row = None
@@ -162,7 +162,7 @@ def _kinds_of_cell(table: Table, columns: Sequence[str]) -> dict[str, Counter[st
 
 
 def _kind(text: str) -> str:
-    """A failed formula and an ambiguous number count as numbers, so that they are reported."""
+    """Classify a cell. A failed formula and an ambiguous number count as numbers, so they are reported."""
     if len(text) == 1 and text.isdecimal():
         return "digit"
     kind, parser = ("percentage", cells.percentage) if text.endswith("%") else ("number", cells.decimal)
@@ -223,7 +223,7 @@ _IN_ANY_FILE = r"ip|ipaddress|.*(latitude|longitude)|lat|lon|lng|(study|session|
 
 
 def metadata_columns(names: Iterable[str]) -> set[str]:
-    """Those of a header's names that describe a response or a visit, and are no score."""
+    """Return those of a header's names that describe a response or a visit, and are no score."""
     keys = {name: re.sub(r"[\W_]+", "", name.casefold()) for name in names}
     patterns = [_IN_ANY_FILE]
     for telling, plain in _PLATFORMS.values():

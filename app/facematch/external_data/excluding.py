@@ -41,7 +41,10 @@ def exclude_file(
     exempt: Collection[str] = (),
     other_groups: Collection[str] = (),
 ) -> Outcome:
-    """`exempt` names groups that are treated as dp is, and `other_groups` those treated as sr is."""
+    """Return each person's inclusion status, from a table of their scores.
+
+    `exempt` names groups that are treated as dp is, and `other_groups` those treated as sr is.
+    """
     table = read_table(
         path,
         lambda columns: bool(columns.first_of(_READ)),
@@ -120,7 +123,10 @@ def _override(row: Row) -> Override | None:
 def _collected(
     table: Table, sittings: Sequence[SittingRow], columns: Sequence[str], tests_given: dict[int, set[str]]
 ) -> dict[int, set[str]]:
-    """A column that only other waves fill was not collected in this one, unless test_order says so."""
+    """Return the scores collected in each wave.
+
+    A column that only other waves fill was not collected in this one, unless test_order says so.
+    """
     filled: dict[int, set[str]] = {wave: set() for wave in tests_given}
     for sitting in sittings:
         filled[sitting.wave].update(name for name, value in sitting.scores.items() if value is not None)

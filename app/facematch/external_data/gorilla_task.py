@@ -109,7 +109,7 @@ class GorillaReader(TrialReader):
         self.runs.add(person, row.number, Response(item, label, rt_ms=time), attempt)
 
     def _role(self, marker: str, text: str) -> tuple[bool, bool]:
-        """Whether a row is a rating, and whether it is a decision."""
+        """Tell whether a row is a rating, and whether it is a decision."""
         if not self.is_newer:
             return marker == "response_slider_endvalue", marker.startswith(_DECISION_ZONES)
         is_number = self.coding.has_ratings and text[-1:].isdecimal() and spelling(text) not in self.known

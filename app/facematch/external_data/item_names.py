@@ -31,7 +31,7 @@ class ItemList(Protocol):
 
 
 def plain_name(name: str) -> str:
-    """One name for an item in each of Gorilla's wide exports."""
+    """Return one name for an item in each of Gorilla's wide exports."""
     if match := _GORILLA_OBJECT.fullmatch(name):
         return match[1] + (QUANTISED if match[2].casefold() == "quantised" else "")
     return name
@@ -64,12 +64,12 @@ def families(names: Sequence[str], fewest: int = FEWEST_ITEMS) -> dict[str, Fami
 
 
 def named_first(items: str | None) -> str:
-    """The first name in a list or range."""
+    """Return the first name in a list or range."""
     return re.split(r",|\.\.", items or "")[0].strip()
 
 
 def find_items(names: Sequence[str], scale: ItemList, items: str | None, where: str) -> list[int]:
-    """The places in `names` of items 1, 2, ... `items` is a pattern, a range or a list."""
+    """Return the places in `names` of items 1, 2, ... `items` is a pattern, a range or a list."""
     if items and "{n}" not in items:
         return _listed(Columns(names), scale, items, where)
     found = families(names, min(scale.length, FEWEST_ITEMS))
@@ -133,7 +133,7 @@ def _listed(columns: Columns, scale: ItemList, items: str, where: str) -> list[i
 
 
 def long_columns(columns: Columns) -> tuple[str, str] | None:
-    """The columns of the question and its answer, in a table with a row for each answer."""
+    """Return the columns of the question and its answer, in a table with a row for each answer."""
     question = columns.first_of(("Question Key", "item", "Object Name", "question"))
     answer = columns.first_of(("answer", "response", "value"))
     return (question, answer) if question and answer else None

@@ -19,7 +19,10 @@ _LONGEST_USUAL_END = 5
 def panel_of(
     found: Ratings, algorithms: Sequence[str], scale: tuple[float, float] | None
 ) -> tuple[Panel, list[str]]:
-    """With notes on what was assumed. Judges and pairs are sorted, so the order of rows changes nothing."""
+    """Return the ratings as a panel, with notes on what was assumed.
+
+    Judges and pairs are sorted, so the order of rows changes nothing.
+    """
     if unkeyed := [name for item, name in found.items.items() if item not in found.key]:
         raise UserError(
             f"{found.file} does not say whether {', '.join(unkeyed[:5])} show the same person. Fill a column "

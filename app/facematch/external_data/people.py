@@ -1,4 +1,4 @@
-"""Whose each row of a file is."""
+"""Read whose each row of a file is: a participant's id and wave."""
 
 import re
 
@@ -53,12 +53,12 @@ class People:
 
     @property
     def notes(self) -> list[str]:
-        """How the ids were read."""
+        """Notes on how the ids were read."""
         counted = "There is no id column, so participant counts the rows that hold data. --id names one."
         return [f"Ids are from the column {self.column}." if self.column else counted, *self.table.notes]
 
     def of(self, row: Row) -> Person:
-        """For files with many rows to a person."""
+        """Return a row's person, in a file with many rows to a person."""
         assert self._id is not None
         texts = row.cells[self._id], "" if self._wave is None else row.cells[self._wave]
         if texts not in self._known:
@@ -66,7 +66,7 @@ class People:
         return self._known[texts]
 
     def once(self, row: Row) -> Person:
-        """For files with one row to a person."""
+        """Return a row's person, in a file with one row to a person. Raises if they had an earlier row."""
         person = self._read(row)
         if (first := self._rows.setdefault(person, row.number)) != row.number:
             raise UserError(

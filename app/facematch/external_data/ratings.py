@@ -15,7 +15,7 @@ MAX_JUDGES, MAX_PAIRS, MAX_GROUPS, MAX_CELLS = 50_000, 5_000, 12, 2_000_000
 
 
 def name_key(name: str) -> str:
-    """One for all the ways of typing a judge's or a group's name."""
+    """Return one key for all the ways of typing a judge's or a group's name."""
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
@@ -78,9 +78,12 @@ def _filled(row: Row, column: str) -> str:
 
 
 def read_ratings(path: Path, *, key: Path | None = None, group: str = "", usual_group: str = "") -> Ratings:
-    """`group` overrides the group column, and `usual_group` stands in where there is none.
+    """Read a table of judges' ratings.
 
-    A wide table's key is a file, or the row of the judge `key`."""
+    `group` overrides the group column, and `usual_group` stands in where there is none.
+
+    A wide table's key is a file, or the row of the judge `key`.
+    """
     table, found = read_table(path, ["judge"]), Ratings(path.name)
     found.notes += table.notes
     if "group" not in table.columns:
@@ -100,7 +103,7 @@ def read_ratings(path: Path, *, key: Path | None = None, group: str = "", usual_
 
 
 def _check_undivided(found: Ratings) -> None:
-    """Groups may each have a judge 1, but one judge's pairs shared between two groups are a slip."""
+    """Refuse a judge whose pairs are shared between two groups. Groups may each have a judge 1."""
     first: dict[str, Judge] = {}
     for (_, name), judge in found.judges.items():
         if (other := first.setdefault(name, judge)).ratings.keys().isdisjoint(judge.ratings):

@@ -22,7 +22,7 @@ def is_qualtrics(columns: Columns) -> bool:
 
 
 def data_rows(rows: Iterable[Row]) -> Iterator[Row]:
-    """The rows without Qualtrics's further header rows or Gorilla's last line."""
+    """Yield the rows without Qualtrics's further header rows or Gorilla's last line."""
     rest = iter(rows)
     opening = list(islice(rest, 2))
     headers = max((count for count, row in enumerate(opening, 1) if _is_further_header(row)), default=0)
@@ -66,7 +66,7 @@ class Request:
     notes: list[str] = field(default_factory=list)  # on how the file was read, added along the way
 
     def rows(self, table: Table) -> Iterator[Row]:
-        """The data rows that belong to this test, in a file that may hold several."""
+        """Yield the data rows that belong to this test, in a file that may hold several."""
         column = "Task Name" if self.task_name and "test" not in table.columns else "test"
         if self.task_name:
             table.require(column)
@@ -89,7 +89,7 @@ class Request:
 
 
 def without_total(scores: Mapping[Person, Sequence[Value]], lack: str) -> list[str]:
-    """A note naming the people whose first score is blank, if there are any."""
+    """Return a note naming the people whose first score is blank, if there are any."""
     blank = [name for (name, _), values in scores.items() if values[0] is None]
     return (
         [f"No total for {len(blank):,} of {len(scores):,}, who lack {lack}: {some(blank)}."] if blank else []
@@ -104,7 +104,7 @@ def spelling(text: str) -> str:
 
 
 def declared_answers(answers: Sequence[str], meanings: Sequence[str]) -> dict[str, int]:
-    """The code, from 1, of each of the user's spellings."""
+    """Return the code, from 1, of each of the user's spellings."""
     codes = {spelling(text.strip()): code for code, text in enumerate(answers, 1) if text.strip()}
     if not len(codes) == len(answers) == len(meanings):
         raise UserError(

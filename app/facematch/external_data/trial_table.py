@@ -66,7 +66,7 @@ class TrialTableReader(TrialReader):
         return runs
 
     def _key_and_response(self, row: Row) -> tuple[str | None, str | None]:
-        """Any two of the key, the response and whether it was right give the third."""
+        """Return the key and the response. Either follows from the other and whether it was right."""
         response = row.parse("response", self.option)
         if named := self._named_key(row[self.correct]):
             return named, response
@@ -96,7 +96,7 @@ class TrialTableReader(TrialReader):
         return None if text.isdecimal() else self.coding.labels.get(text.casefold())
 
     def _key(self, text: str) -> str | None:
-        """A column named same says true or false, which --answers may give the opposite meaning."""
+        """Read the right answer. Refuses a column named same whose true and false --answers would swap."""
         key = self.option(text)
         truth = cells.BOOLEANS.get(spelling(text)) if self.declared else None
         if truth is not None and column_key(self.key) == "same" and truth != (key == SAME):

@@ -23,7 +23,7 @@ TRIAL_HEADERS = "the columns participant, item, response and same or correct; or
 
 
 class OtherTestError(Exception):
-    """Someone's trials are not the test's, nor a part of it."""
+    """Raised when someone's trials are not the test's, nor a part of it."""
 
 
 def has_trials(columns: Columns) -> bool:

@@ -19,7 +19,7 @@ _BYTES_AT_ONCE, _BYTES_A_PIXEL = 300_000_000, 12  # of working memory
 
 
 def attach_images(manifest: Manifest, source: ImageSource) -> dict[str, bytes]:
-    """The stored images by hash. A faulty file is reported once, at the first row that uses it."""
+    """Return the stored images by hash. A faulty file is reported once, at the first row that uses it."""
     users: dict[str, list[Entry]] = {}
     for entry in manifest.entries:
         for name in dict.fromkeys(entry.files):
@@ -60,7 +60,7 @@ def _locate(names: list[str], source: ImageSource) -> tuple[dict[str, str], dict
 def convert_images(
     paths: list[str], source: ImageSource
 ) -> tuple[dict[str, bytes], dict[str, str], dict[str, str]]:
-    """The JPEGs by hash, the hash of each sound path, and the fault of each other path."""
+    """Return the JPEGs by hash, the hash of each sound path, and the fault of each other path."""
     images, hashes, faults, size = {}, {}, {}, 0
     for path, outcome in _converted(paths, source):
         if isinstance(outcome, str):
@@ -78,7 +78,7 @@ def convert_images(
 
 
 def _converted(paths: list[str], source: ImageSource) -> Iterator[tuple[str, bytes | str]]:
-    """Each path with its JPEG or its fault. Small images are converted several at once, large ones alone."""
+    """Yield each path with its JPEG or its fault. Small images convert several at once, large ones alone."""
     threads = min(_MAX_THREADS, os.cpu_count() or 1)
     running: deque[tuple[str, Future[bytes | str], int]] = deque()
     with ThreadPoolExecutor(threads) as pool:

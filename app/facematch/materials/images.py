@@ -40,7 +40,7 @@ def to_stored_jpeg(data: bytes) -> bytes:
 
 
 def count_pixels(data: bytes) -> int:
-    """The image's size, from its header alone."""
+    """Return the image's size, from its header alone."""
     with _opened(data) as image:
         return image.width * image.height
 
@@ -73,7 +73,7 @@ def _refuse_unsound(image: ImageFile.ImageFile, data: bytes) -> None:
 
 
 def _flattened(image: Image.Image) -> Image.Image:
-    """The picture as displayed, with its EXIF orientation. A very large one comes back at half its size.
+    """Return the picture as displayed and its EXIF orientation. A very large one is halved.
 
     It is converted a strip at a time, because each step would copy the whole.
     """
@@ -99,7 +99,7 @@ def _flattened(image: Image.Image) -> Image.Image:
 
 
 def _displayed(image: Image.Image, profile: bytes | None) -> Image.Image:
-    """What a colour-managed viewer would show on a mid-grey page."""
+    """Return what a colour-managed viewer would show on a mid-grey page."""
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     grey = image.mode in ("1", "L", "LA", "F") or image.mode.startswith("I")
     image.info = {}

@@ -1,4 +1,4 @@
-"""A manifest on its way to becoming materials, and the formats that read one."""
+"""Manifests, the tables that list a test's items, and the formats that read them into materials."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -33,7 +33,7 @@ def refusal(name: str, problems: list[str]) -> ProblemsError:
 
 @dataclass
 class Entry:
-    """One row on its way to becoming an item."""
+    """A manifest's row, and the item that is read from it."""
 
     row: Row
     item: Item = field(default_factory=lambda: Item(""))  # its images stay empty unless all of them load
@@ -85,7 +85,7 @@ class Manifest:
     def cell(
         self, entry: Entry, column: str, parser: Callable[[str], T | None], *, required: bool = False
     ) -> T | None:
-        """The cell's value; None if it is blank or has been reported as faulty."""
+        """Return the cell's value; None if it is blank or has been reported as faulty."""
         try:
             value = entry.row.parse(column, parser)
         except CellError as error:
@@ -98,7 +98,7 @@ class Manifest:
         return None
 
     def item_name(self, entry: Entry) -> str:
-        """Empty if it has been reported as blank or faulty."""
+        """Return the row's item name; empty if it has been reported as blank or faulty."""
         return self.cell(entry, "item", identifier, required=True) or ""
 
     def read_files(self, entry: Entry, columns: Iterable[str]) -> None:
@@ -127,7 +127,7 @@ class Manifest:
             self.report(None, "no row is a test trial")
 
     def unused_columns(self, used: Iterable[str]) -> dict[int, str]:
-        """Their names, by place."""
+        """Return the names of the columns that were not used, by place."""
         known = {self.table.index(column) for column in used}
         return {place: name for place, name in enumerate(self.table.columns.names) if place not in known}
 

@@ -167,7 +167,7 @@ def _read_folders(
 
 
 def _is_bundle(path: Path) -> bool:
-    """A zip, and not one of the workbooks that are zips inside."""
+    """Tell whether a file is a zip, and not one of the workbooks that are zips inside."""
     try:
         with zipfile.ZipFile(path) as archive:
             return _WORKBOOK_PARTS.isdisjoint(archive.namelist())

@@ -22,7 +22,7 @@ _UTF8_FLAG = 0x800
 
 
 def tidy_path(name: str) -> str:
-    """One spelling of a relative path, whichever system wrote it."""
+    """Return one spelling of a relative path, whichever system wrote it."""
     return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")).as_posix()
 
 
@@ -41,21 +41,24 @@ class ImageSource(ABC):
 
     @abstractmethod
     def paths(self) -> list[str]:
-        """Every file, with forward slashes."""
+        """List every file, with forward slashes."""
 
     @abstractmethod
     def read(self, path: str) -> bytes:
-        """The content of a path that `find` gave."""
+        """Return the content of a path that `find` gave."""
 
     def find(self, name: str) -> str:
-        """The file at that path, else the only one whose path ends so. Exact letter case wins a tie."""
+        """Return the file at that path, else the only one whose path ends so.
+
+        Exact letter case wins a tie.
+        """
         wanted = tidy_path(name)
         if PureWindowsPath(wanted).anchor or ".." in wanted.split("/"):
             raise UserError(f"points outside {self.label}; give a path inside it")
         return wanted if self._has(wanted) else self._search(wanted)
 
     def _has(self, path: str) -> bool:
-        """A shortcut for sources that are slow to list."""
+        """Tell whether the path is known to exist without listing the source, which may be slow."""
         return False
 
     def _search(self, wanted: str) -> str:

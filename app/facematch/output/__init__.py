@@ -1,1 +1,1 @@
-"""What leaves the database for analysis."""
+"""Exports and the analysis report."""

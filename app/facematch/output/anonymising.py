@@ -91,7 +91,7 @@ class _Shuffled:
 
 
 class _KeyMask:
-    """Keeps a licensed test's key out of its trials.
+    """A mask that keeps a licensed test's key out of its trials.
 
     Items get random numbers. Where a trial's place in the test tells its right answer, the rows keep what was
     answered and lose all that tells the place.
@@ -132,7 +132,7 @@ class _KeyMask:
         return Sheet(sheet.name, sheet.columns, rows)
 
     def _masked(self, setup: ConfiguredTest, run: list[SharedRow]) -> list[SharedRow]:
-        """One person's rows of one test."""
+        """Return one person's rows of one test, with its key hidden."""
         if not _has_shared_trials(setup):
             return []
         name, scored = setup.test.name, [row for row in run if row["kind"] in _SCORED_KINDS]
@@ -152,7 +152,7 @@ class _KeyMask:
 
 
 def _place_tells_answer(task: Task[Any]) -> bool:
-    """Whether some scored trial has the same right answer at the same place in every sitting."""
+    """Tell whether some scored trial has the same right answer at the same place in every sitting."""
     plans = (
         [task.items[trial.item] for trial in task.next_trials(str(n), [])] for n in range(_PLANS_COMPARED)
     )
@@ -163,6 +163,6 @@ def _place_tells_answer(task: Task[Any]) -> bool:
 
 
 def _block_tells_answer(task: Task[Any]) -> bool:
-    """Whether all the scored trials of some block have one right answer."""
+    """Tell whether all the scored trials of some block have one right answer."""
     answers = {(item.block, item.key) for item in task.items.values() if item.kind in _SCORED_KINDS}
     return 1 in Counter(block for block, _ in answers).values()

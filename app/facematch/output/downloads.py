@@ -1,4 +1,4 @@
-"""The files that an experimenter can ask for, each time on the record."""
+"""The files that an experimenter can download, and the logging of each export."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -36,7 +36,7 @@ class Download(NamedTuple):
 
 @contextmanager
 def open_download(database: Database, study: str, source: Source, names: Sequence[str]) -> Iterator[Download]:
-    """The named files, from one snapshot. Whoever hands them over does so within `logged_export`."""
+    """Open the named files, from one snapshot. Whoever hands them over does so within `logged_export`."""
     with open_export(database, study, source, "recruiter_ids.csv" in names) as export:
         yield Download([_file(export, name) for name in names], export.notes)
 
@@ -54,7 +54,7 @@ def logged_export(database: Database, study: str, source: Source, names: Sequenc
 
 
 def download_chunks(database: Database, study: str, source: Source, name: str) -> Iterator[bytes]:
-    """One file, a piece at a time."""
+    """Yield one file, a piece at a time."""
     with open_download(database, study, source, [name]) as opened:
         yield from opened.files[0].chunks
 

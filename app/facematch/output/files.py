@@ -24,7 +24,7 @@ def text_file(name: str, lines: Iterable[str]) -> File:
 
 
 class _Outlet(io.BytesIO):
-    """It refuses to seek, so that ZipFile never goes back to what has been sent."""
+    """A buffer that refuses to seek, so that ZipFile never goes back to what has been sent."""
 
     def seek(self, *_: int) -> int:
         raise io.UnsupportedOperation
@@ -51,7 +51,7 @@ def zip_chunks(files: Iterable[File]) -> Iterator[bytes]:
 
 
 def write_files(files: Iterable[File], folder: Path) -> None:
-    """Earlier files in the folder are replaced only when every new one is whole."""
+    """Write files to a folder. Earlier ones are replaced only when every new one is whole."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder) as staging:
         for file in files:

@@ -51,7 +51,7 @@ def csv_chunks(sheet: Sheet) -> Iterator[str]:
 
 
 def xlsx_chunks(sheets: Iterable[Sheet]) -> Iterator[bytes]:
-    """Empty chunks come while it is built: they let the work be broken off."""
+    """Yield sheets as one workbook, built on disk. Empty chunks come meanwhile, so it can be broken off."""
     from xlsxwriter import Workbook
 
     with TemporaryDirectory() as folder:
@@ -68,7 +68,7 @@ def xlsx_chunks(sheets: Iterable[Sheet]) -> Iterator[bytes]:
 
 
 def _add(book: Any, sheet: Sheet, bold: object, text: object) -> Iterator[bytes]:
-    """A table too long for one worksheet goes on in "trials 2", "trials 3" and so on."""
+    """Add a sheet to the workbook. One too long for a worksheet goes on in "trials 2" and so on."""
     times = {at for at, column in enumerate(sheet.columns) if column.type == "time"}
     page = _new_page(book, sheet, sheet.name, bold)
     further = (_new_page(book, sheet, f"{sheet.name} {number}", bold) for number in count(2))

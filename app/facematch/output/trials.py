@@ -101,7 +101,7 @@ ANSWER_COLUMNS = [
 def _answered(
     connection: Connection, sittings: Iterable[SittingRow], forms: bool
 ) -> Iterator[tuple[SittingRow, ConfiguredTest, Sequence[AnyRow]]]:
-    """Each sitting's stored rows, test by test: those of forms, or those of the other tests."""
+    """Yield each sitting's stored rows, test by test: those of forms, or those of the other tests."""
     for row in sittings:
         for number, setup in enumerate(row.tests, 1):
             if setup.task.asks_questions == forms:

@@ -1,4 +1,4 @@
-"""How a test's items hang together. Each takes a complete array of people by items."""
+"""Internal consistency and sphericity. Each function takes a complete array of people by items."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from facematch.stats.lines import row_correlations
 
 
 def cronbach_alpha(points: Floats) -> Estimate:
-    """With the interval of Feldt, Woodruff and Salih (1987)."""
+    """Return Cronbach's alpha, with the interval of Feldt, Woodruff and Salih (1987)."""
     n, k = points.shape
     need(n, 4)
     need(k, 2, "items")
@@ -30,7 +30,10 @@ def cronbach_alpha(points: Floats) -> Estimate:
 
 
 def split_half(points: Floats) -> Estimate:
-    """Odd against even columns. Spearman-Brown's 2r / (1 + r) is applied to r and to its limits."""
+    """Return the split-half reliability of odd against even columns.
+
+    Spearman-Brown's 2r / (1 + r) is applied to r and to its limits.
+    """
     need(points.shape[1], 2, "items")
     r = pearson(points[:, ::2].sum(axis=1), points[:, 1::2].sum(axis=1))
     if r.low < -1 + 1e-6:
@@ -40,7 +43,7 @@ def split_half(points: Floats) -> Estimate:
 
 
 def item_rest(points: Floats) -> list[Estimate | None]:
-    """Each item's correlation with the total of the others."""
+    """Return each item's correlation with the total of the others."""
     return row_correlations(points.T, points.sum(axis=1) - points.T)
 
 
@@ -52,7 +55,7 @@ class Sphericity(NamedTuple):
 
 
 def mauchly(scores: Floats) -> Sphericity:
-    """Mauchly (1940), with the first-order chi-squared approximation."""
+    """Test sphericity after Mauchly (1940), with the first-order chi-squared approximation."""
     n, levels = scores.shape
     need(levels, 3, "levels")
     need(n, levels + 1)

@@ -14,7 +14,7 @@ RESAMPLES = 2000  # of a bootstrap
 
 
 class InsufficientDataError(Exception):
-    """Its message is a sentence for the reader."""
+    """The data are too few or too alike for a statistic. The message is a sentence for the reader."""
 
 
 class Estimate(NamedTuple):
@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
     n: int
 
     def within(self, least: float, most: float) -> "Estimate":
-        """With its interval cut to the values that the measure can take, which loses no coverage."""
+        """Cut the interval to the values that the measure can take, which loses no coverage."""
         return self._replace(low=max(self.low, float(least)), high=min(self.high, float(most)))
 
 
@@ -38,7 +38,7 @@ def need(n: int, least: int, what: str = "people") -> None:
 
 
 def varies(values: Floats) -> bool:
-    """Differences that are only rounding error do not count."""
+    """Tell whether the values differ by more than rounding error."""
     return bool(values.size and np.ptp(values) > 1e-10 * max(1, np.abs(values).max()))
 
 
@@ -60,7 +60,7 @@ def mean(values: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)) -> 
 
 
 def standard_deviation(values: ArrayLike) -> Estimate:
-    """With the chi-squared interval, which assumes normal scores."""
+    """Return the sample SD with the chi-squared interval, which assumes normal scores."""
     x = floats(values)
     need(len(x), 2)
     sd, df = float(x.std(ddof=1)), len(x) - 1
@@ -69,7 +69,7 @@ def standard_deviation(values: ArrayLike) -> Estimate:
 
 
 def proportion(count: int, n: int) -> Estimate:
-    """With Wilson's interval."""
+    """Return a proportion with Wilson's interval."""
     need(n, 1, "person")
     low, high = stats.binomtest(int(count), int(n)).proportion_ci(CONFIDENCE, "wilson")
     return Estimate(count / n, float(low), float(high), int(n))
@@ -81,7 +81,7 @@ def percentage(count: int, n: int) -> Estimate:
 
 
 def pearson(xs: ArrayLike, ys: ArrayLike, what: str = "people") -> Estimate:
-    """With the interval from Fisher's z."""
+    """Return Pearson's r with the interval from Fisher's z."""
     x, y = floats(xs), floats(ys)
     need(len(x), 4, what)
     need_variance(x, y)
@@ -91,7 +91,7 @@ def pearson(xs: ArrayLike, ys: ArrayLike, what: str = "people") -> Estimate:
 
 
 def noncentral_t_limits(t: ArrayLike, df: int) -> tuple[Floats, Floats]:
-    """For each t, the noncentralities that make it the 97.5th and the 2.5th percentile."""
+    """Return the 95% limits of each t's noncentrality, which bound an effect size (Steiger 2004)."""
     # A limit is a quantile of t S + Z, with S² = χ²/df. Their own 1% tails bracket it closely enough
     # to keep out of the far tails, where the distribution function fails.
     ends = np.multiply.outer(np.sqrt(stats.chi2.ppf([0.01, 0.99], df) / df), t)
@@ -104,7 +104,7 @@ def noncentral_t_limits(t: ArrayLike, df: int) -> tuple[Floats, Floats]:
 
 
 def noncentral_f_limits(f: float, df_effect: int, df_error: int) -> tuple[float, float]:
-    """The same for F. A limit is 0 where even the central F is too large."""
+    """Return the 95% limits of F's noncentrality. A limit is 0 where even the central F is too large."""
 
     def excess(nc: float, tail: float) -> float:
         return float(stats.ncf.cdf(f, df_effect, df_error, nc)) - tail

@@ -27,7 +27,7 @@ class Fusion(NamedTuple):
 
 
 def rescaled(panel: Panel) -> Floats:
-    """Each algorithm's lowest and highest score become the lowest and highest rating that anyone gave."""
+    """Return the ratings, with each algorithm's scores stretched to the range that people used."""
     ratings = panel.ratings.copy()
     human = ratings[panel.is_human]
     human = human[~np.isnan(human)]
@@ -40,9 +40,9 @@ def rescaled(panel: Panel) -> Floats:
 
 
 def team_aucs(ratings: Floats, same: Mask, teams: Places) -> Floats:
-    """The AUC of each team's mean rating, over the pairs that all its members rated; NaN if those are few.
+    """Return the AUC of each team's mean rating, over the pairs that all its members rated.
 
-    A team needs three of each kind, or all that there are.
+    It is NaN unless they share three pairs of each kind, or all that there are.
     """
     means = ratings[teams].mean(axis=1).round(12)  # Rounding keeps ties that the order of adding would break.
     enough = [
@@ -53,7 +53,7 @@ def team_aucs(ratings: Floats, same: Mask, teams: Places) -> Floats:
 
 
 def draw_teams(pools: Mapping[str, Places], make_up: Sequence[str], seed: int) -> Places:
-    """Each make-up has its own random stream, so adding a group changes no other team."""
+    """Draw random teams. Each make-up has its own stream, so adding a group changes no other team."""
     if len(make_up) == 1:
         return pools[make_up[0]][:, None]
     if all(len(pools[name]) == 1 for name in make_up):
@@ -90,7 +90,7 @@ def _make_ups(groups: Sequence[str], sizes: range) -> list[tuple[str, ...]]:
 
 
 def fuse(panel: Panel, seed: int) -> list[Fusion]:
-    """Every individual, and random teams of each make-up that the groups are large enough for.
+    """Score every individual, and random teams of each make-up that the groups are large enough for.
 
     A make-up has no teams if none of those drawn shares enough pairs.
     """
@@ -98,7 +98,7 @@ def fuse(panel: Panel, seed: int) -> list[Fusion]:
 
 
 def fuse_with_best(panel: Panel, seed: int) -> list[Fusion]:
-    """The paper's Figure 5: the best algorithm, then its best partners, with random people.
+    """Score the best algorithm, then its best partners, with random people (the paper's Figure 5).
 
     They are chosen on the pairs that they are scored on, so these AUCs flatter.
     """

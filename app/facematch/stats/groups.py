@@ -59,7 +59,7 @@ def check_groups(groups: Sequence[Sequence[float]]) -> None:
 
 
 def two_groups(first: Sequence[float], second: Sequence[float]) -> TwoGroups:
-    """First minus second, with Welch's (1947) interval, which does not assume equal variances.
+    """Return first minus second, with Welch's (1947) interval, which does not assume equal variances.
 
     Cohen's d = difference / pooled SD = t √(1/n₁ + 1/n₂), with its interval from the noncentral t.
     """
@@ -81,7 +81,7 @@ def two_groups(first: Sequence[float], second: Sequence[float]) -> TwoGroups:
 
 
 def anova(groups: Sequence[Sequence[float]]) -> Anova:
-    """One-way F. η² = SS between / SS total, with limits λ / (λ + n) from the noncentral F."""
+    """Run a one-way ANOVA. η² = SS between / SS total, with limits λ / (λ + n) from the noncentral F."""
     check_groups(groups)
     n, df_effect = sum(map(len, groups)), len(groups) - 1
     df_error = n - len(groups)
@@ -95,7 +95,7 @@ def anova(groups: Sequence[Sequence[float]]) -> Anova:
 
 
 def association(groups: Sequence[Sequence[str]]) -> Association:
-    """Pearson's χ² = Σ (O - E)² / E of group by category, with no continuity correction."""
+    """Return Pearson's χ² = Σ (O - E)² / E of group by category, with no continuity correction."""
     categories = sorted({value for group in groups for value in group})
     if len(groups) < 2 or min(map(len, groups)) < FEWEST_IN_GROUP:
         raise InsufficientDataError(f"It needs at least {FEWEST_IN_GROUP} answers in each of two groups.")

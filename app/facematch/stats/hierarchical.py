@@ -1,4 +1,4 @@
-"""Whether group predicts one score beyond what another score does."""
+"""Hierarchical regression: whether group predicts one score beyond what another score does."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Hierarchy(NamedTuple):
 
 
 def hierarchical(xs: Sequence[Sequence[float]], ys: Sequence[Sequence[float]]) -> Hierarchy:
-    """Least squares of y on x, then on x and group. Each argument holds one list a group.
+    """Regress y on x, then on x and group. Each argument holds one list a group.
 
     F = (ΔR² / added terms) / ((1 - R²) / residual df) (Cohen et al. 2003). The intervals are percentiles of a
     seeded bootstrap that resamples people within groups.
@@ -65,7 +65,7 @@ def hierarchical(xs: Sequence[Sequence[float]], ys: Sequence[Sequence[float]]) -
 
 
 def _r_squared(groups: Sequence[Floats]) -> Floats:
-    """Both steps' R² by sample; NaN with no variance. A group's axes are x or y, sample, person."""
+    """Return both steps' R² by sample; NaN with no variance. A group's axes are x or y, sample, person."""
 
     def products(values: Floats) -> Floats:
         x, y = values - values.mean(axis=2, keepdims=True)

@@ -54,12 +54,12 @@ class Habits(NamedTuple):
 
 
 def _ranks(rows: Floats, used: Mask) -> Floats:
-    """Midranks within each row among the used cells, and 0 in the others."""
+    """Return midranks within each row among the used cells, and 0 in the others."""
     return np.where(used, rankdata(np.where(used, rows, np.inf), axis=1), 0.0)
 
 
 def ratio(above: NDArray[np.number], below: NDArray[np.number]) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """Divide, giving NaN where there is nothing to divide by."""
     quotients = np.full(np.broadcast(above, below).shape, np.nan)
     np.divide(above, below, out=quotients, where=below > 0)
     return quotients
@@ -73,7 +73,10 @@ def row_aucs(ratings: Floats, same: Mask) -> Floats:
 
 
 def habits(panel: Panel, judge: int) -> Habits:
-    """They need a midpoint, which an algorithm's scores lack. The criterion leaves out midpoint answers."""
+    """Return how a judge used the scale. The criterion leaves out midpoint answers.
+
+    All is blank without a midpoint, which an algorithm's scores lack.
+    """
     row = panel.ratings[judge]
     rated = ~np.isnan(row)
     if panel.end is None or not panel.is_human[judge] or not rated.any():
@@ -88,12 +91,12 @@ def habits(panel: Panel, judge: int) -> Habits:
 
 
 def errors(panel: Panel) -> Mask:
-    """Ratings on the wrong side of the midpoint."""
+    """Mark the ratings on the wrong side of the midpoint."""
     return np.where(panel.same, panel.ratings < 0, panel.ratings > 0)
 
 
 def agreement(ratings: Floats) -> Floats:
-    """Spearman's rho of every two rows, over the pairs that both rated; NaN where either does not vary."""
+    """Return Spearman's rho of every two rows over their shared pairs; NaN where either does not vary."""
     rated = ~np.isnan(ratings)
     rho = np.full((len(ratings), len(ratings)), np.nan)
     for at, row in enumerate(ratings):

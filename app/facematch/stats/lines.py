@@ -1,4 +1,4 @@
-"""A straight line through points, and how sure it is."""
+"""Simple linear regression and correlation, with their intervals."""
 
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ def fit_line(x: Floats, y: Floats, what: str = "people") -> Line:
 
 
 def bootstrap_band(x: Floats, y: Floats, at: Floats, seed: int = 0) -> tuple[Floats, Floats]:
-    """Percentile limits of the fitted line, resampling pairs. A resample with only one x is dropped."""
+    """Return percentile limits of the fitted line, resampling pairs. A resample with one x is dropped."""
     need(len(x), 4)
     need_variance(x, y)
     rng, lines = np.random.default_rng(seed), []
@@ -61,7 +61,7 @@ def bootstrap_band(x: Floats, y: Floats, at: Floats, seed: int = 0) -> tuple[Flo
 
 
 def row_correlations(xs: Floats, ys: Floats) -> list[Estimate | None]:
-    """Pearson's r of each row with its partner, in one pass; None where either does not vary."""
+    """Return Pearson's r of each row with its partner; None where either does not vary."""
     xs, ys = np.broadcast_arrays(xs, ys)
     found: list[Estimate | None] = [None] * len(xs)
     n = xs.shape[1]

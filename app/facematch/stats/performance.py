@@ -33,7 +33,7 @@ class Sensitivity(NamedTuple):
 
 
 def sensitivity(hits: int, signals: int, false_alarms: int, noises: int) -> Sensitivity:
-    """d' = z(H) - z(F) and c = -(z(H) + z(F)) / 2.
+    """Return d' = z(H) - z(F) and c = -(z(H) + z(F)) / 2.
 
     Both rates take the log-linear correction, (count + 0.5) / (trials + 1), so a perfect score stays finite.
     """

@@ -1,4 +1,4 @@
-"""The same people, tested twice."""
+"""Retest reliability and practice effects, for the same people tested twice."""
 
 from collections.abc import Sequence
 from math import atanh, sqrt
@@ -40,7 +40,10 @@ def _gains(first: Sequence[float], second: Sequence[float]) -> list[float]:
 
 
 def practice_effect(first: Sequence[float], second: Sequence[float]) -> Change:
-    """Second minus first, by the paired t test. d_z = t / √n, with its interval from the noncentral t."""
+    """Return second minus first, by the paired t test.
+
+    d_z = t / √n, with its interval from the noncentral t.
+    """
     gains = _gains(first, second)
     n, test = len(gains), stats.ttest_1samp(gains, 0)
     t, (low, high) = float(test.statistic), test.confidence_interval()
@@ -53,7 +56,7 @@ def practice_effect(first: Sequence[float], second: Sequence[float]) -> Change:
 
 
 def icc(first: Sequence[float], second: Sequence[float]) -> Estimate:
-    """ICC(2,1): two-way random effects, absolute agreement, one sitting (Shrout and Fleiss 1979).
+    """Return ICC(2,1): two-way random effects, absolute agreement, one sitting (Shrout and Fleiss 1979).
 
     (MS people - MS error) / (MS people + MS error + 2 (MS waves - MS error) / n), with their interval.
     """
@@ -75,7 +78,7 @@ def icc(first: Sequence[float], second: Sequence[float]) -> Estimate:
 
 
 def compare_reliabilities(one: Twice, other: Twice) -> Contrast:
-    """One test's retest r minus another's in the same people: dependent, non-overlapping correlations.
+    """Compare two tests' retest r in the same people, as dependent, non-overlapping correlations.
 
     z = (atanh r₁ - atanh r₂) √((n - 3) / (2 - 2c)) (Dunn and Clark 1969), where c is the correlation between
     the two estimates (Pearson and Filon 1898). The interval is Zou's (2007).

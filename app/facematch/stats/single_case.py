@@ -1,4 +1,4 @@
-"""One person against a sample."""
+"""Single-case statistics, which compare one person with a sample."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def summarise(scores: Sequence[float]) -> Summary:
 
 
 def leave_one_out(scores: Sequence[float]) -> dict[float, Summary]:
-    """For each score, the sample without one person who has it, unless the rest are too few or all alike."""
+    """Summarise, for each score, the sample without one who has it, unless too few or all alike remain."""
     mean, sd, n = summarise(scores)
     if n - 1 < FEWEST_IN_SAMPLE:
         return {}
@@ -47,7 +47,7 @@ def leave_one_out(scores: Sequence[float]) -> dict[float, Summary]:
 
 
 def crawford_howell(zs: Sequence[float], n: int) -> list[Standing]:
-    """For each z = (score - mean) / SD against n others: t = z √(n / (n + 1)) on n - 1 df, two-sided.
+    """Test each z = (score - mean) / SD against n others: t = z √(n / (n + 1)) on n - 1 df, two-sided.
 
     The test is Crawford and Howell's (1998). The t's percentile estimates how much of the population scores
     lower, with limits Φ(δ / √n) from the noncentral t at z √n (Crawford and Garthwaite 2002).

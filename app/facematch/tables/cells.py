@@ -53,7 +53,7 @@ class AmbiguousNumberError(CellError):
 
 
 def quoted(text: str) -> str:
-    """A user's text as it stands in a one-line message."""
+    """Quote a user's text for a one-line message, cutting it if it is long."""
     return repr(text if len(text) <= 120 else text[:117] + "...")
 
 
@@ -62,7 +62,7 @@ def is_missing(text: str) -> bool:
 
 
 def is_spreadsheet_error(text: str) -> bool:
-    """Whether a formula failed here. #N/A, which is how a look-up says "none", is a missing value."""
+    """Tell whether a formula failed here. #N/A, a look-up's "none", is a missing value instead."""
     return bool(_SPREADSHEET_ERROR.fullmatch(text))
 
 
@@ -71,12 +71,15 @@ def optional_text(text: str) -> str | None:
 
 
 def _without_exponent(text: str) -> str:
-    """Excel's scientific format and NumPy write 18 as 1.8E+01."""
+    """Write a small number in full, since Excel's scientific format and NumPy write 18 as 1.8E+01."""
     return f"{Decimal(text.replace(',', '.')).normalize():f}" if _SCIENTIFIC.fullmatch(text) else text
 
 
 def number_marks(text: str) -> tuple[str, str]:
-    """The decimal mark and the thousands separator that a number shows beyond doubt; each may be empty."""
+    """Return the decimal mark and the thousands separator that a number shows beyond doubt.
+
+    Either may be empty.
+    """
     number = text.replace("\u2212", "-").rstrip(" %")
     if len(number) > _LONGEST_NUMBER or _AMBIGUOUS.fullmatch(number):
         return "", ""
@@ -92,7 +95,7 @@ def _refuse_ambiguous(text: str) -> None:
 
 
 def _plain_number(text: str) -> str:
-    """A number's text without thousands separators, and with a point before its decimals."""
+    """Return a number's text without thousands separators, and with a point before its decimals."""
     _refuse_ambiguous(text)
     number = text.replace("\u2212", "-")
     if grouped := _GROUPED.fullmatch(number):
@@ -111,7 +114,7 @@ def integer(text: str) -> int | None:
 
 
 def decimal(text: str) -> float | None:
-    """A number with a point or a comma before its decimals, and perhaps with its thousands grouped."""
+    """Read a number with a point or a comma before its decimals, and perhaps with its thousands grouped."""
     if is_missing(text):
         return None
     plain = _plain_number(text) if len(text) <= _LONGEST_NUMBER else ""
@@ -121,7 +124,7 @@ def decimal(text: str) -> float | None:
 
 
 def percentage(text: str) -> float | None:
-    """The number before a percent sign: 85 for 85%."""
+    """Return the number before a percent sign: 85 for 85%."""
     if not is_missing(text) and not text.endswith("%"):
         raise CellError(f"{quoted(text)} has no % sign, as others in its column have")
     _refuse_ambiguous(text)
@@ -129,7 +132,7 @@ def percentage(text: str) -> float | None:
 
 
 def whole(low: int, high: int) -> Callable[[str], int | None]:
-    """The parser for an integer within limits."""
+    """Return the parser for an integer within limits."""
 
     def parse(text: str) -> int | None:
         value = integer(text)
@@ -148,7 +151,7 @@ def proportion(text: str) -> float | None:
 
 
 def choice(text: str, spellings: Mapping[str, T], expected: str) -> T | None:
-    """The value for one of the lower-case `spellings`; `expected` lists them for the message."""
+    """Return the value for one of the lower-case `spellings`; `expected` lists them for the message."""
     spelling = " ".join(text.casefold().split())
     if number := _INTEGER.fullmatch(_without_exponent(spelling)):
         spelling = number[1]
@@ -160,7 +163,7 @@ def choice(text: str, spellings: Mapping[str, T], expected: str) -> T | None:
 
 
 def one_of(spellings: Mapping[str, T], expected: str) -> Callable[[str], T | None]:
-    """The parser for a `choice`."""
+    """Return the parser for a `choice`."""
     return lambda text: choice(text, spellings, expected)
 
 

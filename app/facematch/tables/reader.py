@@ -34,7 +34,7 @@ class NoHeaderError(UserError):
 
 
 def column_key(name: str) -> str:
-    """A name without case or spacing. A gap between digits stays, since Q1_11 is not Q11_1."""
+    """Return a name without case or spacing. A gap between digits stays, since Q1_11 is not Q11_1."""
     return _column_key(name[:_LONGEST_NAME])
 
 
@@ -63,7 +63,7 @@ class Columns:
         return self._places.get(column_key(name), [])
 
     def first_of(self, names: Iterable[str]) -> str:
-        """The first of these names to be a column, as the file spells it; empty if none is."""
+        """Return the first of these names to be a column, as the file spells it; empty if none is."""
         return next((self.names[self.places(name)[0]] for name in names if name in self), "")
 
 
@@ -89,7 +89,7 @@ class Table:
         self._indexes: dict[str, int | None] = {}
 
     def index(self, column: str) -> int | None:
-        """The column's place in `Row.cells`. A repeated name is an error only if it is asked for."""
+        """Return the column's place in `Row.cells`. A repeated name is an error only if it is asked for."""
         if column not in self._indexes:  # asked for every cell that is read
             places = self.columns.places(column)
             if len(places) > 1:
@@ -134,7 +134,10 @@ class Table:
         return islice(self.grid.records(), self.header_row, None)
 
     def settle(self, column: str, number: AmbiguousNumberError) -> str:
-        """The number as its column shows that it is meant, or else its file. Raises it where neither does."""
+        """Return the number as its column shows that it is meant, or else its file.
+
+        Raises it where neither does.
+        """
         decimals, thousands = self._number_marks
         place, mark = self.index(column), number.mark
         if mark in thousands[place]:
@@ -180,7 +183,7 @@ class Row:
         return f"{self.table.name}, row {self.number}"
 
     def __getitem__(self, column: str) -> str:
-        """The cell's text; empty if the table has no such column."""
+        """Return the cell's text; empty if the table has no such column."""
         index = self.table.index(column)
         text = "" if index is None else self.cells[index]
         if text.startswith(("#", "Err:")) and is_spreadsheet_error(text):
@@ -245,7 +248,7 @@ def read_headerless(path: Path, names: Sequence[str], separator: str, name: str)
 
 
 def _first_sheet(tables: list[Table]) -> Table:
-    """The first of these sheets, unless another goes on with its rows, which would then be lost."""
+    """Return the first of these sheets. Raises if another goes on with its rows, which would be lost."""
     first, *others = [table for table in tables if len(tables) == 1 or any(table.rows([]))] or tables[:1]
     for other in others:
         if other.columns.keys() == first.columns.keys():
@@ -260,7 +263,7 @@ def _first_sheet(tables: list[Table]) -> Table:
 
 
 def _grids(path: Path, name: str) -> tuple[list[Grid], list[str]]:
-    """The ways to read the file, with notes on what they assume."""
+    """Return the ways to read the file, with notes on what they assume."""
     try:
         if not path.is_file():
             raise UserError(f"{path} is not a file" if path.exists() else f"{path} does not exist")

@@ -29,7 +29,7 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError,
 
 
 def read_sheets(path: Path, name: str) -> dict[str, Callable[[], Iterator[list[str]]]]:
-    """For each visible sheet's name, a function that yields its records."""
+    """Return, for each visible sheet's name, a function that yields its records."""
     with suppress(*ZIP_ERRORS), zipfile.ZipFile(path) as archive:  # An XLS is no zip.
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise UserError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB; save it as CSV")
@@ -49,7 +49,7 @@ def _unpack(packed: bytes) -> Iterator[list[str]]:
 
 
 def _pack(sheet: CalamineSheet) -> bytes:
-    """The sheet's rows as compressed lines of JSON. An error in a cell stays as it shows, such as #REF!."""
+    """Return a sheet's rows as compressed lines of JSON. A cell's error stays as it shows, such as #REF!."""
     packed = BytesIO()
     with gzip.open(packed, "wt", compresslevel=1, encoding="ascii") as lines:
         for row in sheet.iter_rows(preserve_errors=True) if sheet.start is not None else ():
@@ -65,7 +65,7 @@ def _text(cell: object) -> str:
 
 
 def _packed_sheets(path: Path) -> dict[str, bytes] | str:
-    """Each visible sheet by name, or why the workbook cannot be read."""
+    """Return each visible sheet by name, or why the workbook cannot be read."""
     try:
         # Opened by content, because a workbook's extension is often wrong.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:

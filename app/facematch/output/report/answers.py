@@ -18,7 +18,7 @@ _APART = "\x1f"
 
 @dataclass(frozen=True)
 class Answers:
-    """A row for each person and a column for each item. NaN is an item not shown, or skipped."""
+    """Answers with a row for each person and a column for each item. NaN is not shown, or skipped."""
 
     sitting_ids: list[int]
     items: list[Item]
@@ -29,7 +29,7 @@ class Answers:
 def load_answers(
     connection: Connection, results: Results, setup: ConfiguredTest, wave: int, wanted: set[int]
 ) -> Answers:
-    """Of the `wanted` sittings that completed the test."""
+    """Load the answers of the `wanted` sittings that completed the test."""
     task = setup.task
     # A column is one item in one condition, wherever in a gallery its match was put.
     scored = {trial: item for trial, item in task.items.items() if item.kind == "test"}
@@ -53,7 +53,7 @@ def load_answers(
 
 
 def _query(results: Results, setup: ConfiguredTest, wave: int) -> Any:
-    """A row for each person: joining in the database is several times quicker than a row for each answer."""
+    """Select a row for each person, which is several times quicker to fetch than one for each answer."""
     rating = func.coalesce(cast(responses.c.rating, Text), "nan")
     response = func.coalesce(func.replace(responses.c.response, _APART, " "), "")
     joined = (func.aggregate_strings(column, _APART) for column in (trials.c.item, response, rating))
@@ -61,7 +61,7 @@ def _query(results: Results, setup: ConfiguredTest, wave: int) -> Any:
 
 
 def by_sitting(results: Results, setup: ConfiguredTest, wave: int, *aggregates: Any) -> Any:
-    """Each sitting that completed the test, with aggregates over its trials and responses."""
+    """Select each sitting that completed the test, with aggregates over its trials and responses."""
     of_part = (trials.c.sitting_id == parts.c.sitting_id) & (trials.c.part == parts.c.number + 0)
     # With the + 0 and this range, SQLite finds the part first and reads its trials alone.
     of_part &= trials.c.position.between(

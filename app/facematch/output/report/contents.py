@@ -41,7 +41,7 @@ _ANALYSES = [
 
 
 def study_report(database: Database, name: str, source: Source) -> Document:
-    """It holds people's scores, so it is logged as an export."""
+    """Build a study's report. It holds people's scores, so it is logged as an export."""
     now = time.time()
     with database.read() as connection:
         study = load_study(database, connection, name)

@@ -21,7 +21,7 @@ from facematch.studies.study_file import LaterWave
 
 @dataclass(frozen=True)
 class Sample:
-    """Sittings. Narrow it to one wave before taking values, or people are counted once a wave."""
+    """A set of sittings. Narrow it to one wave before taking values, or people count once a wave."""
 
     rows: list[SittingRow]
 
@@ -45,24 +45,24 @@ class Sample:
         return self.where(lambda row: row.group == name)
 
     def having(self, *columns: str) -> "Sample":
-        """Those with a number in every one of the columns."""
+        """Return the sittings with a number in every one of the columns."""
         return self.where(lambda row: all(isinstance(row.scores.get(c), int | float) for c in columns))
 
     def values(self, column: str) -> Floats:
-        """Blanks are left out."""
+        """Return a column's numbers, without blanks."""
         return self.paired(column)[0]
 
     def scored(self, column: str) -> list[tuple[SittingRow, float]]:
-        """Those who have the score, each with it."""
+        """Return the sittings that have the score, each with it."""
         return list(zip(self.having(column), self.values(column).tolist(), strict=True))
 
     def paired(self, *columns: str) -> list[Floats]:
-        """An array for each column, over those who have them all."""
+        """Return an array for each column, over those who have them all."""
         rows = self.having(*columns).rows
         return [np.array([row.scores[column] for row in rows], float) for column in columns]
 
     def across_waves(self, column: str, first: int, second: int) -> tuple[Floats, Floats]:
-        """One score in two waves, over the people who have both."""
+        """Return one score in two waves, over the people who have both."""
         earlier, later = (
             {row.participant: row.scores[column] for row in self.wave(wave).having(column)}
             for wave in (first, second)
@@ -81,7 +81,7 @@ class Given:
 
     @property
     def primary_score(self) -> str:
-        """Its main score's column; empty if it has none."""
+        """The column of the test's main score; empty if it has none."""
         return self.setup.test.primary_score and self.column(self.setup.test.primary_score)
 
     def column(self, score: str) -> str:
@@ -106,7 +106,7 @@ class ReportData:
 
     @cached_property
     def everyone(self) -> Sample:
-        """Without exclusions. Those who withdrew are still left out."""
+        """All sittings, excluded or not, but for those of people who withdrew."""
         return Sample([row for row in self.rows if "withdrawn" not in row.inclusion.reasons])
 
     @property
@@ -115,13 +115,13 @@ class ReportData:
 
     @cached_property
     def groups(self) -> list[str]:
-        """The controls first."""
+        """The study's groups, with the controls first."""
         found = (row.group for row in self.rows)
         return list(dict.fromkeys([*self.study.file.group_names, *found]))
 
     @cached_property
     def tests(self) -> list[Given]:
-        """By wave, in the study file's order."""
+        """The tests given, by wave and in the study file's order."""
         return [
             Given(setup, wave, setup.test.name + (f", wave {wave}" if len(self.waves) > 1 else ""))
             for wave, setups in enumerate(self.study.version.waves, 1)
@@ -130,12 +130,12 @@ class ReportData:
 
     @cached_property
     def scored_tests(self) -> list[Given]:
-        """Those that have a main score."""
+        """The tests that have a main score."""
         return [given for given in self.tests if given.primary_score]
 
     @cached_property
     def setups(self) -> list[ConfiguredTest]:
-        """Each once, however many waves give it."""
+        """The configured tests, each once however many waves give it."""
         return list({given.setup.hash: given.setup for given in self.tests}.values())
 
     @cached_property
@@ -155,7 +155,7 @@ class ReportData:
         return [LaterWave(**wave) for wave in tomllib.loads(toml).get("later_waves", [])]
 
     def answers(self, given: Given) -> Answers:
-        """The scored items of the included people who completed the test as it is now set up."""
+        """Return the scored items of the included people who completed the test as it is now set up."""
         key = given.setup.hash, given.wave
         if key not in self._answers:
             wanted = self.included.sitting_ids

@@ -1,4 +1,4 @@
-"""What a report is made of, and how its numbers are spelt. Nothing here knows of studies."""
+"""The parts of a report, and the formatting of its numbers and tables. Nothing here knows of studies."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +17,7 @@ _ESTIMATE_PARTS = {"95% low": "low", "95% high": "high", "n": "n"}
 
 
 class PValue(float):
-    """A p value, so that a table spells it as one."""
+    """A p value, which a table formats as one."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ Cell = str | int | float | Estimate | Missing | None
 
 @dataclass(frozen=True)
 class Table:
-    """On the page an Estimate is one cell with its n; in the CSV it is four, at full precision."""
+    """A table. On the page an Estimate is one cell with its n; in the CSV it is four, at full precision."""
 
     title: str
     columns: Sequence[str]
@@ -54,7 +54,7 @@ Block = str | Table | Figure  # a string is a paragraph of plain text
 
 @dataclass(frozen=True)
 class Section:
-    """One with no blocks is left out."""
+    """A titled part of the report. One with no blocks is left out."""
 
     title: str
     blocks: Sequence[Block]
@@ -74,7 +74,7 @@ def attempt(
     *args: _Arguments.args,
     **kwargs: _Arguments.kwargs,
 ) -> list[Block]:
-    """The blocks that `make` returns or yields. Where the data run out, a sentence ends them."""
+    """Return the blocks that `make` returns or yields. Where the data run out, a sentence ends them."""
     blocks: list[Block] = []
     try:
         made = make(*args, **kwargs)
@@ -88,7 +88,7 @@ def attempt(
 def cell(
     compute: Callable[_Arguments, _Made], *args: _Arguments.args, **kwargs: _Arguments.kwargs
 ) -> _Made | Missing:
-    """`attempt` for one cell of a table."""
+    """Compute a table's cell, or return Missing with the reason where the data are too few."""
     try:
         return compute(*args, **kwargs)
     except InsufficientDataError as error:
@@ -101,13 +101,13 @@ def cells(
     *args: _Arguments.args,
     **kwargs: _Arguments.kwargs,
 ) -> Sequence[Cell]:
-    """`count` cells of a row that stand or fall together."""
+    """Compute `count` cells of a row, which are all Missing where the data are too few."""
     found = cell(compute, *args, **kwargs)
     return [found] * count if isinstance(found, Missing) else found
 
 
 def plain(value: Cell) -> Cell:
-    """NumPy's numbers as Python's."""
+    """Convert a NumPy number to Python's own."""
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -140,7 +140,7 @@ def _csv_cell(value: Cell) -> str | float | None:
 
 
 def whole(value: float) -> int | float:
-    """So that a whole number is printed without decimals."""
+    """Return a whole number as an int, so that it is printed without decimals."""
     return int(value) if value.is_integer() else float(value)
 
 
@@ -152,19 +152,19 @@ def number(value: float, digits: int = 2) -> str:
 
 
 def interval(estimate: Estimate, digits: int = 2) -> str:
-    """0.42 [0.21, 0.59]"""
+    """Format an estimate as "0.42 [0.21, 0.59]"."""
     value, low, high = (number(float(part), digits) for part in estimate[:3])
     return f"{value} [{low}, {high}]"
 
 
 def in_words(estimate: Estimate, digits: int = 2) -> str:
-    """0.42, 95% CI [0.21, 0.59], n = 71"""
+    """Format an estimate as "0.42, 95% CI [0.21, 0.59], n = 71"."""
     value, limits = interval(estimate, digits).split(" ", 1)
     return f"{value}, 95% CI {limits}, n = {estimate.n:,}"
 
 
 def p_value(p: float) -> str:
-    """p = .032, or p < .001"""
+    """Format a p value as "p = .032" or "p < .001"."""
     if p < 0.001:
         return "p < .001"
     return "p > .999" if p > 0.999 else f"p = {number(float(p), 3).lstrip('0')}"

@@ -45,7 +45,7 @@ _FLATTERED = (
 
 
 def analyse(panel: Panel, seed: int, suffix: str = "") -> list[Block]:
-    """`suffix` closes every title. What comes before it names the block's file."""
+    """Return every analysis of a panel. `suffix` closes each title; the rest names the block's file."""
     if not panel.members:
         return [f"Judges{suffix}: not reported. Nobody has rated both a same and a different pair."]
     return [
@@ -131,7 +131,7 @@ def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
 
 
 def _average(values: Floats, bounds: tuple[float, float]) -> Cell:
-    """One judge's value has no interval."""
+    """Return the mean with its interval, or a lone judge's value without one."""
     if len(values) > 1:
         return mean(values, bounds)
     return float(values[0]) if len(values) else None

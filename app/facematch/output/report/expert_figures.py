@@ -29,7 +29,7 @@ def accuracy(panel: Panel, title: str) -> Figure:
 
 
 def scale_use(points: Floats, errors: Mapping[str, Floats], use: Mapping[str, Floats], title: str) -> Figure:
-    """`errors` holds a group's percentages, and `use` each of its judges'."""
+    """Plot the use of each rating. `errors` holds a group's percentages, and `use` each of its judges'."""
     with drawing("Rating, from different to same", panels=2) as plot:
         left, right = plot.panels
         width = 0.8 * (points[1] - points[0]) / len(use)

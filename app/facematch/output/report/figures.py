@@ -39,7 +39,10 @@ class Drawing:
         self.panels, self.axes = panels, panels[0]
 
     def finish(self, title: str, note: str = "") -> Figure:
-        """Call it inside the `with` block. Do not yield there: that would hold the lock."""
+        """Return the figure as SVG.
+
+        Call it inside the `with` block, and do not yield there: it holds a lock.
+        """
         svg, canvas = io.StringIO(), self.axes.get_figure(root=True)
         assert canvas is not None
         with warnings.catch_warnings():
@@ -51,7 +54,7 @@ class Drawing:
 
 @contextmanager
 def drawing(x_label: str = "", y_label: str = "", panels: int = 1, height: float = 2.9) -> Iterator[Drawing]:
-    """Panels side by side, as wide as the page. `height` is in inches."""
+    """Open a figure of panels side by side, as wide as the page. `height` is in inches."""
     import matplotlib
     import matplotlib.figure
 
@@ -67,7 +70,7 @@ def drawing(x_label: str = "", y_label: str = "", panels: int = 1, height: float
 
 
 def dots(axes: "Axes", xs: Any, ys: Any, **style: Any) -> None:
-    """A scatter plot, fainter as it gets crowded."""
+    """Draw a scatter plot, fainter as it gets crowded."""
     axes.plot(xs, ys, "o", **{"alpha": 0.6 if len(xs) < 300 else 0.25, "markeredgewidth": 0, **style})
 
 

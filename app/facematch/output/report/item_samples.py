@@ -1,7 +1,4 @@
-"""Whose answers, and to which items, are analysed one item at a time.
-
-Only one group is taken, since pooling groups chosen for their extremes would distort every spread.
-"""
+"""Choose the people and items of the item analyses."""
 
 import numpy as np
 
@@ -13,7 +10,7 @@ from facematch.tasks.items import Item
 
 
 def reference_group(data: ReportData) -> str:
-    """The controls or, where none is included, the first group with anyone in it."""
+    """Return the controls or, where none is included, the first group with anyone in it."""
     return next((name for name in data.groups if data.included.group(name)), CONTROL)
 
 
@@ -26,7 +23,7 @@ def reference_note(data: ReportData) -> str:
 
 
 def group_answers(data: ReportData, given: Given, group: str = "") -> Answers:
-    """By default, the reference group's."""
+    """Return the answers of a group's included people; by default, the reference group's."""
     answers = data.answers(given)
     members = data.included.group(group or reference_group(data)).sitting_ids
     rows = [at for at, key in enumerate(answers.sitting_ids) if key in members]
@@ -40,7 +37,7 @@ def common_label(given: Given) -> str:
 
 
 def common_items(given: Given, answers: Answers) -> tuple[list[Item], Floats]:
-    """With the points of those who answered them all.
+    """Return the items that everyone is given, with the points of those who answered them all.
 
     They are sorted so that alternate ones make halves with the same mix of answers and difficulty.
     """

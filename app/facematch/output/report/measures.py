@@ -38,12 +38,12 @@ def measures(data: ReportData, wave: int, every_subscore: bool = False) -> list[
 
 
 def wave_suffix(data: ReportData, wave: int) -> str:
-    """The end of a title."""
+    """Return the words that end a title with its wave; none in a study of one wave."""
     return f", wave {wave}" if len(data.waves) > 1 else ""
 
 
 def by_group(data: ReportData, sample: Sample) -> dict[str, Sample]:
-    """The groups that anyone is in, controls first."""
+    """Return the groups that anyone is in, controls first."""
     return {name: members for name in data.groups if (members := sample.group(name))}
 
 

@@ -82,7 +82,7 @@ def _format_cell(value: Cell, digits: int) -> str:
 
 
 def _shown_rows(table: Table) -> Iterator[list[Shown]]:
-    """An estimate's n is printed with it, unless its row has a column called n that agrees."""
+    """Yield the rows as printed. An estimate shows its n, unless the row's column called n agrees."""
     for row in table.rows[: table.shown]:
         stated = dict(zip(table.columns, row, strict=True)).get("n")
         yield [
@@ -106,7 +106,7 @@ def _reasons(table: Table) -> list[str]:
 
 
 def _labelled_svg(figure: Figure, labels: Sequence[str]) -> str:
-    """A figure pasted into a slide must still say that it is not real."""
+    """Return a figure stamped with the cautions, so that on a slide it still says that it is not real."""
     if not labels:
         return figure.svg
     stamp = (

@@ -17,12 +17,12 @@ class Reference:
     without: dict[float, single_case.Summary] = field(default_factory=dict)
 
     def for_person(self, row: SittingRow, score: float) -> single_case.Summary | None:
-        """Never a sample that includes them. None if too little is left."""
+        """Return the sample to compare a person with, never including them; None if too little is left."""
         return self.without.get(score) if row.sitting_id in self.members else self.whole
 
 
 def first_measures(data: ReportData) -> dict[str, tuple[Measure, int]]:
-    """By column, each with the wave in which it is first given: later scores gain from practice."""
+    """Return each measure with the wave that first gives it, by column. Later scores gain from practice."""
     found: dict[str, tuple[Measure, int]] = {}
     for wave in data.waves:
         normed = [
@@ -34,7 +34,7 @@ def first_measures(data: ReportData) -> dict[str, tuple[Measure, int]]:
 
 
 def controls(included: Sample, column: str) -> Reference:
-    """`included` is of one wave."""
+    """Return the controls' scores as a reference. `included` is of one wave."""
     people = included.group(CONTROL).having(column)
     values, members = scores(people, column), frozenset(people.sitting_ids)
     return Reference("controls", single_case.summarise(values), members, single_case.leave_one_out(values))
@@ -46,7 +46,7 @@ def is_as_published(data: ReportData, measure: Measure) -> bool:
 
 
 def norm(data: ReportData, measure: Measure, published: bool = True) -> Reference | None:
-    """The study's own, or else the published one where that holds."""
+    """Return the study's own norm, or else the published one where that holds."""
     name, found = "study's norm", data.study.file.norms.get(measure.column)
     if found is None and published and is_as_published(data, measure):
         test = next(setup.test for setup in data.results.setups if setup.test.name == measure.test)

@@ -30,7 +30,7 @@ class AdaptiveSettings(PairTrialSettings):
 
 @lru_cache(maxsize=256)
 def _layout(seed: str, length: int, checks: int) -> tuple[tuple[str | int, ...], int]:
-    """Each trial's right answer, or its check's number; and a number that settles ties between pairs.
+    """Draw each trial's right answer, or its check's number; and a number that settles ties.
 
     It is drawn before any answer, so neither answers nor difficulty say what comes next.
     """
@@ -91,7 +91,7 @@ class Adaptive(PairTask[AdaptiveSettings]):
         return trials if responses else self.after_practice(trials)
 
     def trials_after(self, seed: str, responses: Sequence[Response], waiting: Sequence[Item]) -> list[Trial]:
-        """A pair never depends on the answer just before it, so it can load while that one is given."""
+        """Plan the next trials. None depends on the answer just before it, so it can load meanwhile."""
         given = [r for r in responses if r.item.kind != "practice"]
         shown = [*(r.item for r in given), *waiting]
         trials = []

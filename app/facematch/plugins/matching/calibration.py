@@ -27,7 +27,10 @@ _LONGEST_STEP = 0.5
 
 
 def fit_curves(correct: ArrayLike, bins: ArrayLike, start: ArrayLike) -> Array:
-    """`correct` is people by pairs. `start` and the result have a row of ease, slope and lean a pair."""
+    """Fit each pair's item parameters to `correct`, which is people by pairs.
+
+    `start` and the result have a row of intercept, discrimination and bias loading for each pair.
+    """
     right, curves = np.asarray(correct, float), np.array(start, float)
     side, level = np.sign(curves[:, 2]), np.asarray(bins, float)
     trend = np.column_stack([np.vander(level / level.max(), 4), side])
@@ -57,7 +60,7 @@ SIMULATED_NOTICE = "Item parameters were fitted to simulated data."
 
 
 def calibrated(materials: Materials, correct: Sequence[Sequence[bool]], source: str) -> Materials:
-    """`correct` has a row a person, in the order of the test pairs."""
+    """Return the materials with fitted parameters. `correct` has a row a person, in the pairs' order."""
     pairs = materials.of_kind("test")
     start = [curve(replace(pair, curve=None)) for pair in pairs]
     fitted = fit_curves(correct, [pair.bin or 0 for pair in pairs], start).round(4).tolist()
@@ -74,7 +77,7 @@ def calibrated(materials: Materials, correct: Sequence[Sequence[bool]], source: 
 
 
 def best_fixed(materials: Materials) -> Materials:
-    """The same and the different pairs that say most about someone of whom nothing is known."""
+    """Return the same and the different pairs that say most about someone of whom nothing is known."""
     pairs = materials.of_kind("test")
     gain = gains(chances([curve(pair) for pair in pairs]), posterior([]))
     ranked = [pairs[n] for n in (-gain).argsort(kind="stable")]

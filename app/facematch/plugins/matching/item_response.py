@@ -1,8 +1,9 @@
 """An item response model for same/different pairs.
 
-The log-odds of a right answer are ease + slope * ability + lean * bias, where ability and the bias to say
-"same" are independent standard normals. `lean` is positive for same pairs and negative for different ones.
-There is no floor at chance, since a misleading pair is answered wrongly more often than not.
+The log-odds of a right answer are intercept + discrimination * ability + loading * bias, where ability and
+the bias to say "same" are independent standard normals. The loading is positive for same pairs and negative
+for different ones. There is no floor at chance, since a misleading pair is answered wrongly more often than
+not.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
-Curve = tuple[float, float, float]  # ease, slope, lean
+Curve = tuple[float, float, float]  # intercept, discrimination, bias loading
 
 _ABILITIES, _BIASES = np.linspace(-4.8, 4.8, 33), np.linspace(-3, 3, 11)
 ABILITY, BIAS = (axis.ravel() for axis in np.meshgrid(_ABILITIES, _BIASES, indexing="ij"))
@@ -28,7 +29,7 @@ class Person(NamedTuple):
 
 
 def chances(curves: ArrayLike) -> Array:
-    """The chance of a right answer to each pair, at each point of the grid."""
+    """Return the chance of a right answer to each pair, at each point of the grid."""
     return np.asarray(1 / (1 + np.exp(-np.asarray(curves) @ TRAITS)))
 
 
@@ -51,20 +52,20 @@ def posterior(answers: Iterable[tuple[Curve, bool]]) -> Array:
 
 
 def estimate(weights: Array) -> Person:
-    """The posterior means, and ability's posterior SD."""
+    """Return the posterior means, and ability's posterior SD."""
     ability = float(weights @ ABILITY)
     return Person(ability, float(weights @ (ABILITY - ability) ** 2) ** 0.5, float(weights @ BIAS))
 
 
 def gains(table: Array, weights: Array) -> Array:
-    """How far an answer to each row of `chances` is expected to lower the variance of ability."""
+    """Return how far an answer to each row of `chances` is expected to lower the variance of ability."""
     right = table @ weights
     covariance = table @ (weights * (ABILITY - weights @ ABILITY))
     return np.asarray(covariance**2 / (right * (1 - right)))
 
 
 def expected_totals(curves: Sequence[Curve]) -> tuple[float, ...]:
-    """The number right at each ability of the grid, averaged over bias."""
+    """Return the number right at each ability of the grid, averaged over bias."""
     totals = chances(curves).sum(axis=0).reshape(len(_ABILITIES), -1) @ normalised(-(_BIASES**2) / 2)
     return tuple(totals.round(3).tolist())
 

@@ -77,7 +77,7 @@ RATING_COLUMNS = [
 
 
 def algorithmic_similarity(item: Item) -> float | None:
-    """The manifest's value or, as in the paper's Figure 2, the middle of the pair's similarity bin."""
+    """Return the manifest's value or, as in the paper's Figure 2, the middle of the pair's similarity bin."""
     if item.similarity is not None or item.bin is None:
         return item.similarity
     similarity_bin = 21 - item.bin if item.key == SAME else item.bin

@@ -39,7 +39,7 @@ _TOTAL_SPREAD = 1.055
 
 @cache
 def _bin_ease(difficulty_bin: int) -> float:
-    """Mean evidence for the right answer."""
+    """Return the mean evidence for the right answer in a difficulty bin."""
     return NormalDist().inv_cdf(typical_accuracy(difficulty_bin)) * _TOTAL_SPREAD
 
 
@@ -140,7 +140,7 @@ class PairTask(Task[P]):
         return f"{text} and judged same or different."
 
     def conduct_columns(self) -> list[Column]:
-        """How the test was taken, as against how well."""
+        """Return the columns on how the test was taken: response time and attention errors."""
         columns = [
             Column("median_rt_ms", "number", "ms", "Median time from the response screen to the decision.")
         ]

@@ -68,7 +68,7 @@ class RatedPairs(Task[RatedPairsSettings]):
 
     @cached_property
     def conditions(self) -> dict[str, _Condition]:
-        """In the order given. A manifest's block called inverted is shown upside down."""
+        """The conditions, in the order given. A manifest's block called inverted is shown upside down."""
         passes = self.settings.passes_ms
         orientations = sorted({item.is_inverted for item in self.materials.of_kind("test")})
         conditions = {}

@@ -10,12 +10,12 @@ PAIRS_PER_ANSWER = 5
 
 
 def typical_accuracy(number: int) -> float:
-    """A curve through the OFMT paper's figures: 91% at bin 1, 39% at bin 20 and 74% overall."""
+    """Return a bin's accuracy on a curve through the OFMT paper's 91% at bin 1, 39% at 20, 74% overall."""
     return float(0.914 - 0.529 * ((number - 1) / 19) ** 2.08)
 
 
 def bin_problems(items: Iterable[Item], *, unread: int = 0) -> list[str]:
-    """Why the test pairs are not a binned form; empty if they are one.
+    """Say why the test pairs are not a binned form; empty if they are one.
 
     `unread` counts rows already reported as faulty. Gaps that they could fill are not reported again.
     """

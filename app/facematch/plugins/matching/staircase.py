@@ -17,12 +17,12 @@ _LONGEST_RUN = 130
 
 
 def threshold(passed: Mapping[int, bool]) -> float | None:
-    """The mean of the highest two adjacent passed bins."""
+    """Return the mean of the highest two adjacent passed bins."""
     return max((n + 0.5 for n in passed if passed[n] and passed.get(n + 1)), default=None)
 
 
 def next_bins(passed: Mapping[int, bool]) -> tuple[int, ...]:
-    """The bins to show next, given whether each bin shown so far was passed."""
+    """Return the bins to show next, given whether each bin shown so far was passed."""
     if not passed:
         return OPENING_BINS
     if passed[11] and passed[12]:

@@ -1,4 +1,4 @@
-"""Who meets the research criteria for prosopagnosia and super-recognition."""
+"""The report's section on who meets the research criteria for prosopagnosia and super-recognition."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -125,7 +125,7 @@ def _judged(sample: Sample, column: str, reference: Reference, sign: int) -> dic
 
 
 def _deciding_sitting(own: list[Judged]) -> SittingRow:
-    """Waves are judged apart, so a person counts as included only if each of their scores is."""
+    """Return the sitting whose status stands for a person: any that is not included, else the first."""
     return next((each.row for each in own if each.row.inclusion.status != "included"), own[0].row)
 
 

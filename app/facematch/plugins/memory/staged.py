@@ -13,7 +13,7 @@ def study_screen(item: Item, duration_ms: int, fixation_ms: int) -> Screen:
 
 
 def staged_columns(total: str, stages: Mapping[str, str]) -> list[Column]:
-    """From the descriptions of the total and of each stage's score."""
+    """Return a memory test's columns, from the descriptions of its total and of each stage's score."""
     return [
         Column("total", "integer", "trials", total),
         Column("percent", "number", "%", "Test trials answered correctly."),

@@ -35,7 +35,7 @@ _EASE = {PRACTICE: 2.5, LEARN: 1.9, NOVEL: 0.55, NOISE: 0.1, HARD: -0.9}
 
 
 def stage_problems(items: Sequence[Item], hard: bool) -> list[str]:
-    """Why the items are not the published sequence. `hard` asks for the CFMT+'s last stage too."""
+    """Say why the items are not the published sequence. `hard` asks for the CFMT+'s last stage too."""
     problems = []
     stages = [STAGES.index(item.block) for item in items if item.block in STAGES]
     if stages != sorted(stages):

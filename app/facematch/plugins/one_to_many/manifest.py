@@ -35,7 +35,7 @@ def _check(manifest: Manifest) -> None:
 
 
 def _check_pictures(manifest: Manifest, entry: Entry) -> None:
-    """The target may be its own match, as a drawing is, but never a foil."""
+    """Report a repeated candidate, or the target's image as a foil. It may be its own match."""
     if entry.unread or not entry.item.images:
         return
     target, *gallery = entry.item.images

@@ -92,7 +92,7 @@ class Coding:
     """How one file spells the answers to each item of a scale."""
 
     def __init__(self, scale: Scale, answers: Sequence[str], numbers: Numbers, is_stated: bool) -> None:
-        """`is_stated` means that the user has said what the file holds, so that nothing is doubted."""
+        """Start reading a scale. With `is_stated`, the user has named the coding, so nothing is doubted."""
         self.scale, self.numbers, self.is_stated = scale, numbers, is_stated
         self._shared = {
             o: Codes(scale.name, o, answers, numbers) for o in dict.fromkeys(i.options for i in scale.items)

@@ -114,7 +114,7 @@ def _places(request: Request, names: Sequence[str], scale: Scale, where: str) ->
 
 
 def _choose(request: Request, names: Sequence[str], scale: Scale, where: str) -> dict[int, int | None]:
-    """Each item's place among the names, with the place of its quantised twin."""
+    """Return each item's place among the names, with the place of its quantised twin."""
     places = _places(request, names, scale, where)
     request.notes.append(f"Items 1 to {scale.length} are {names[places[0]]} to {names[places[-1]]}.")
     by_key = {column_key(plain_name(name)): place for place, name in enumerate(names)}
@@ -151,12 +151,12 @@ def _read_wide(request: Request, table: Table, coding: Coding) -> Iterator[tuple
 
 
 def _in_order(names: Sequence[str], places: list[int]) -> bool:
-    """By number, or as a program sorts names."""
+    """Tell whether the items' columns are in order: by number, or as a program sorts names."""
     return sorted(places) in (places, places[::-1], sorted(places, key=names.__getitem__))
 
 
 def _questions(request: Request, table: Table) -> Iterator[tuple[Row, str, str]]:
-    """Each row with its question's name and its answer."""
+    """Yield each row with its question's name and its answer."""
     question, answer = long_columns(table.columns) or ("", "")
     pick = itemgetter(table.index(question) or 0, table.index(answer) or 0)
     # Gorilla's newer exports put "value" or "quantised" in Key, or a grid's row there.

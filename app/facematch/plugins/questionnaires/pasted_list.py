@@ -69,7 +69,7 @@ class _Doubts:
     joined: list[_Line] = field(default_factory=list)
 
     def notes(self) -> list[str]:
-        """The last lines come first, since a title is expected and a footer is not."""
+        """Return notes on the doubtful lines, last first, since a title is expected and a footer is not."""
         left_out = sorted(self.left_out, key=lambda line: -int(line.where.split()[-1]))
         return [
             f"{what}: {some([f'{quoted(line.text)} ({line.where})' for line in lines])}."
@@ -82,14 +82,14 @@ class _Doubts:
 
 
 def table_separator(text: str) -> str:
-    """The separator, if most lines are the rows of a table that begin with an item's number."""
+    """Return the separator, if most lines are the rows of a table that begin with an item's number."""
     lines = [line for line in map(str.strip, _INVISIBLE.sub("", text).splitlines()) if line]
     separators = Counter(match["separator"] for match in map(_TABLE_ROW.match, lines) if match)
     return next((separator for separator, count in separators.items() if 2 * count > len(lines)), "")
 
 
 def find_statements(text: str) -> tuple[list[Statement], list[str]]:
-    """The statements, numbered as written, and notes that name the prose which was left out."""
+    """Return the statements, numbered as written, and notes that name the prose which was left out."""
     doubts = _Doubts()
     lines = _without_asides(_lines(text), doubts)
     pattern = _numbering(lines)
@@ -108,7 +108,7 @@ def _lines(text: str) -> list[_Line]:
 
 
 def _without_asides(lines: list[_Line], doubts: _Doubts) -> list[_Line]:
-    """The lines without page margins and footnotes. A footnote ends the statement above, as a gap does."""
+    """Drop page margins and footnotes. A footnote ends the statement above, as a gap does."""
     # One line that opens with a star is a footnote. Several are bullets, or reversed statements.
     starred = (
         [line for line in lines if line.text.startswith("*")],
@@ -153,7 +153,7 @@ def _without_answers(line: str) -> str:
 
 
 def _numbering(lines: list[_Line]) -> re.Pattern[str] | None:
-    """One style for the whole list, so that a wrapped line beginning "10 people" starts no item."""
+    """Return the list's one style of numbering, so that a wrapped line such as "10 people" is no item."""
     marked, bare = (sum(bool(p.match(line.text)) for line in lines) for p in (_MARKED_NUMBER, _BARE_NUMBER))
     if max(marked, bare) < min(5, len(lines)):
         return None
@@ -161,7 +161,7 @@ def _numbering(lines: list[_Line]) -> re.Pattern[str] | None:
 
 
 def _marked(lines: list[_Line], pattern: re.Pattern[str] | None, doubts: _Doubts) -> list[Statement]:
-    """Each statement begins at a number or a bullet, and takes those lines below it that continue it."""
+    """Return the statements that begin at a number or a bullet, with the lines that continue them."""
     found: list[Statement] = []
     blocks: list[list[_Line]] = []
     for line in lines:
@@ -196,14 +196,14 @@ def _marked(lines: list[_Line], pattern: re.Pattern[str] | None, doubts: _Doubts
 
 
 def _next_in_turn(line: _Line, found: list[Statement]) -> re.Match[str] | None:
-    """The expected number, typed without its full stop."""
+    """Match the expected number, typed without its full stop."""
     match = _BARE_NUMBER.match(line.text)
     expected = (found[-1].number or 0) + 1 if found else 1
     return match if match and int(match[1]) == expected and line.text[match.end() :][:1].isupper() else None
 
 
 def _continues(text: str, above: _Line, line: _Line, layout: _Layout, is_last: bool) -> bool:
-    """Whether a line is more of the statement that reads `text` so far."""
+    """Tell whether a line is more of the statement that reads `text` so far."""
     if not text.strip("*") or _goes_on(text, line):
         return True
     if line.after_gap:

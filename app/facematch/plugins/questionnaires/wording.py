@@ -112,7 +112,7 @@ def _item_number(text: str) -> int | None:
 
 
 def _unquoted(text: str) -> str:
-    """A statement without the quotes and the empty cells that a spreadsheet adds."""
+    """Return a statement without the quotes and the empty cells that a spreadsheet adds."""
     cell = _QUOTED_CELL.fullmatch(text := text.rstrip(",;"))
     return (cell[1] or "") + cell[2].replace('""', '"') if cell else text
 
@@ -159,7 +159,7 @@ def _problems(statements: list[Statement], name: str, scale: Scale | None, *, in
 
 
 def _leftovers(statements: list[Statement]) -> list[Statement]:
-    """The statements with remains of a layout that was not understood, if most have them."""
+    """Return the statements with remains of a layout that was not understood, if most have them."""
     found = [statement for statement in statements if _LEFTOVER.search(statement.text)]
     return found if 2 * len(found) > len(statements) else []
 
@@ -210,7 +210,7 @@ def _wrong_length(count: int, scale: Scale | None, numbered: bool) -> str:
 
 
 def _mark_faults(statements: list[Statement], scale: Scale) -> list[str]:
-    """Where the source marks its reverse-scored items, the marks show whether the order is the key's."""
+    """Report marks on reverse-scored items that disagree with the key, which shows a wrong order."""
     marked = {s.number or at for at, s in enumerate(statements, 1) if _REVERSED_MARK.search(s.text)}
     reverse = {number for number, item in enumerate(scale.items, 1) if item.reverse}
     if marked in (set(), reverse, set(range(1, scale.length + 1)) - reverse):

@@ -1,4 +1,4 @@
-"""Who may take part, and who they are."""
+"""Eligibility and demographics: who may take part, and who they are."""
 
 from collections.abc import Sequence
 from random import Random

@@ -19,7 +19,7 @@ SUMMARY = ("n", "Mean", "SD", "Median", "Lowest", "Highest")
 
 
 def summary(measure: Measure, values: Floats) -> list[Cell]:
-    """Of one value or more."""
+    """Return the n, mean, SD, median, minimum and maximum of one value or more."""
     return [
         len(values),
         cell(mean, values, measure.bounds),

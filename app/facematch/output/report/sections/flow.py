@@ -40,7 +40,7 @@ def _steps(row: SittingRow) -> list[str]:
 
 
 def _arm(data: ReportData, wave: int, group: str) -> str:
-    """Named by what the study has several of."""
+    """Return a column's heading: its wave, its group or both, whichever the study has several of."""
     if len(data.waves) > 1:
         return f"wave {wave}, {group}" if len(data.groups) > 1 else f"wave {wave}"
     return group if len(data.groups) > 1 else "People"

@@ -81,7 +81,7 @@ def _people_table(compared: list[Compared]) -> Table:
 
 
 def _compare(people: Sample, measure: Measure, reference: Reference) -> Iterator[Compared]:
-    """Those whose comparisons are of one size are tested in one call, which is far quicker."""
+    """Compare each person with the reference. Samples of one size share a call, which is far quicker."""
     by_size: dict[int, list[tuple[SittingRow, float, float]]] = defaultdict(list)
     for row, score in people.scored(measure.column):
         if others := reference.for_person(row, score):

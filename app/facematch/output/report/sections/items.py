@@ -65,7 +65,7 @@ def _bounds(setup: ConfiguredTest, item: Item) -> tuple[float, float]:
 
 
 def _labels(items: list[Item], is_form: bool) -> dict[str, str]:
-    """The headings that tell the items apart, each with its field."""
+    """Return the headings that tell the items apart, each with its field."""
     labels = {"Item": "name"}
     if len({item.name for item in items}) < len(items):
         labels["Condition"] = "block"

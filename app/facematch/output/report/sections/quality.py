@@ -63,7 +63,7 @@ def _signs(finished: Sample, included: Sample) -> Table:
 
 
 def _exposures(data: ReportData, given: Given, set_ms: int) -> list[Cell]:
-    """Empty where no browser timed anything, as in a simulation."""
+    """Count a test's timed, mistimed, stalled and repeated displays; empty if none, as in a simulation."""
     off = func.abs(responses.c.exposure_ms - set_ms) > _TOLERANCE_MS
     stalled = responses.c.longest_stall_ms > _STALL_MS
     seen_before = (responses.c.interruptions > 0) | responses.c.may_be_seen

@@ -10,7 +10,7 @@ _ENGLISH_ANSWERS = {"same person": SAME, "different people": DIFFERENT}
 
 
 def item_name(face1: str, face2: str) -> str:
-    """A pair's name, from two cells that both the sheet and a task export have in any row order."""
+    """Return a pair's name, from two cells that both the sheet and a task export have in any row order."""
     return f"{tidy_path(face1)}+{tidy_path(face2)}"
 
 

@@ -1,4 +1,4 @@
-"""What must hold for any set of same/different pairs."""
+"""Checks that any set of same/different pairs must pass."""
 
 from dataclasses import replace
 
@@ -95,7 +95,7 @@ def _check_bins(manifest: Manifest, tests: list[Entry], doubtful: int) -> None:
 
 
 def _report_minority(manifest: Manifest, entries: list[Entry], without: list[Entry], column: str) -> bool:
-    """Blame the rarer side of a half-filled column. True if filled is the rule."""
+    """Report the rarer side of a half-filled column, and tell whether most rows fill it."""
     if 2 * len(without) <= len(entries):
         for entry in without:
             manifest.report(entry, f"has no {column}, though other pairs have one")
