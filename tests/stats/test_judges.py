@@ -4,7 +4,7 @@ from scipy.stats import norm, spearmanr
 from sklearn.metrics import roc_auc_score
 
 from facematch.stats.fusion import draw_teams, fuse, fuse_with_best, rescaled
-from facematch.stats.judges import Panel, agreement, habits
+from facematch.stats.judges import Panel, agreement, response_style
 
 SAME = np.arange(20) < 13
 
@@ -65,4 +65,4 @@ def test_agreement_is_spearmans_on_shared_pairs_and_needs_variance():
 
 def test_the_criterion_leaves_out_midpoint_answers():
     one = Panel(["a"], ["g"], np.arange(8) < 4, np.array([[5, 2, 0, np.nan, 4, 3, -1, 0]]), 5)
-    assert habits(one, 0) == pytest.approx((-(norm.ppf(2.5 / 3) + norm.ppf(2.5 / 4)) / 2, 2 / 7, 1))
+    assert response_style(one, 0) == pytest.approx((-(norm.ppf(2.5 / 3) + norm.ppf(2.5 / 4)) / 2, 2 / 7, 1))

@@ -23,7 +23,7 @@ def text_file(name: str, lines: Iterable[str]) -> File:
     return File(name, [f"{line}\n".encode() for line in lines])
 
 
-class _Outlet(io.BytesIO):
+class _UnseekableBuffer(io.BytesIO):
     """A buffer that refuses to seek, so that ZipFile never goes back to what has been sent."""
 
     def seek(self, *_: int) -> int:
@@ -40,14 +40,14 @@ class _Outlet(io.BytesIO):
 
 
 def zip_chunks(files: Iterable[File]) -> Iterator[bytes]:
-    outlet = _Outlet()
-    with ZipFile(outlet, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+    buffer = _UnseekableBuffer()
+    with ZipFile(buffer, "w", ZIP_DEFLATED, compresslevel=3) as archive:
         for file in files:
             with archive.open(file.name, "w", force_zip64=True) as member:
                 for chunk in file.chunks:
                     member.write(chunk)
-                    yield outlet.drain()
-    yield outlet.drain()
+                    yield buffer.drain()
+    yield buffer.drain()
 
 
 def write_files(files: Iterable[File], folder: Path) -> None:

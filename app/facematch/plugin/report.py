@@ -1,6 +1,6 @@
 """What a plug-in needs to add sections to the report. It loads SciPy, so import it in `report` alone."""
 
-from facematch.output.report.data import Given, ReportData, Sample
+from facematch.output.report.data import Administration, ReportData, Sample
 from facematch.output.report.document import (
     Block,
     Cell,
@@ -50,11 +50,11 @@ __all__ = [
     "FEWEST_SHARED_PAIRS",
     "GREY",
     "RESAMPLES",
+    "Administration",
     "Block",
     "Cell",
     "Figure",
     "Floats",
-    "Given",
     "InsufficientDataError",
     "Measure",
     "PValue",

@@ -47,7 +47,7 @@ class Panel:
         return {name: rows for name, rows in self.members.items() if name not in self.algorithms}
 
 
-class Habits(NamedTuple):
+class ResponseStyle(NamedTuple):
     criterion: float | None = None
     share_inconclusive: float | None = None
     confident_false_matches: int | None = None
@@ -72,7 +72,7 @@ def row_aucs(ratings: Floats, same: Mask) -> Floats:
     return np.array([auc(row[sames], row[differents]) for row, sames, differents in rows], float)
 
 
-def habits(panel: Panel, judge: int) -> Habits:
+def response_style(panel: Panel, judge: int) -> ResponseStyle:
     """Return how a judge used the scale. The criterion leaves out midpoint answers.
 
     All is blank without a midpoint, which an algorithm's scores lack.
@@ -80,10 +80,10 @@ def habits(panel: Panel, judge: int) -> Habits:
     row = panel.ratings[judge]
     rated = ~np.isnan(row)
     if panel.end is None or not panel.is_human[judge] or not rated.any():
-        return Habits()
+        return ResponseStyle()
     same, different = (row[rated & (row != 0) & kind] for kind in (panel.same, ~panel.same))
     bias = sensitivity(int((same > 0).sum()), len(same), int((different > 0).sum()), len(different))
-    return Habits(
+    return ResponseStyle(
         bias.criterion if len(same) and len(different) else None,
         float((row[rated] == 0).mean()),
         int((different >= CONFIDENT * panel.end - 1e-9).sum()),

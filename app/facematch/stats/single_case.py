@@ -19,7 +19,7 @@ class Summary(NamedTuple):
     n: int
 
 
-class Standing(NamedTuple):
+class CaseComparison(NamedTuple):
     z: float
     test: TTest
     percent_below: Estimate
@@ -46,7 +46,7 @@ def leave_one_out(scores: Sequence[float]) -> dict[float, Summary]:
     return samples
 
 
-def crawford_howell(zs: Sequence[float], n: int) -> list[Standing]:
+def crawford_howell(zs: Sequence[float], n: int) -> list[CaseComparison]:
     """Test each z = (score - mean) / SD against n others: t = z √(n / (n + 1)) on n - 1 df, two-sided.
 
     The test is Crawford and Howell's (1998). The t's percentile estimates how much of the population scores
@@ -58,6 +58,6 @@ def crawford_howell(zs: Sequence[float], n: int) -> list[Standing]:
     low, high = (100 * stats.norm.cdf(limit / np.sqrt(n)) for limit in limits)
     rows = np.column_stack([z, t, 2 * stats.t.sf(abs(t), n - 1), 100 * stats.t.cdf(t, n - 1), low, high])
     return [
-        Standing(z, TTest(t, n - 1, p), Estimate(below, low, high, n))
+        CaseComparison(z, TTest(t, n - 1, p), Estimate(below, low, high, n))
         for z, t, p, below, low, high in rows[places].tolist()
     ]

@@ -72,7 +72,7 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Given:
+class Administration:
     """One test in one wave."""
 
     setup: ConfiguredTest
@@ -120,16 +120,16 @@ class ReportData:
         return list(dict.fromkeys([*self.study.file.group_names, *found]))
 
     @cached_property
-    def tests(self) -> list[Given]:
+    def tests(self) -> list[Administration]:
         """The tests given, by wave and in the study file's order."""
         return [
-            Given(setup, wave, setup.test.name + (f", wave {wave}" if len(self.waves) > 1 else ""))
+            Administration(setup, wave, setup.test.name + (f", wave {wave}" if len(self.waves) > 1 else ""))
             for wave, setups in enumerate(self.study.version.waves, 1)
             for setup in setups
         ]
 
     @cached_property
-    def scored_tests(self) -> list[Given]:
+    def scored_tests(self) -> list[Administration]:
         """The tests that have a main score."""
         return [given for given in self.tests if given.primary_score]
 
@@ -154,7 +154,7 @@ class ReportData:
         toml = self.connection.execute(select(study_versions.c.toml).where(this)).scalar_one()
         return [LaterWave(**wave) for wave in tomllib.loads(toml).get("later_waves", [])]
 
-    def answers(self, given: Given) -> Answers:
+    def answers(self, given: Administration) -> Answers:
         """Return the scored items of the included people who completed the test as it is now set up."""
         key = given.setup.hash, given.wave
         if key not in self._answers:

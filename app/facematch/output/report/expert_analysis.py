@@ -28,13 +28,13 @@ from facematch.stats.groups import two_groups
 from facematch.stats.judges import (
     CONFIDENT,
     FEWEST_SHARED_PAIRS,
-    Habits,
     Panel,
     Places,
+    ResponseStyle,
     agreement,
     errors,
-    habits,
     ratio,
+    response_style,
 )
 
 _MOST_IN_MAP, _MOST_POINTS, _MOST_NAMED = 400, 11, 10
@@ -86,7 +86,7 @@ def _handling(panel: Panel, suffix: str) -> str:
 
 
 def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
-    each = [habits(panel, judge) for judge in range(len(panel.judges))]
+    each = [response_style(panel, judge) for judge in range(len(panel.judges))]
     scores = np.column_stack([panel.aucs, np.array(each, float)])
     measures = {  # each with the least and the most that it can be
         "AUC": (0, 1),
@@ -123,7 +123,7 @@ def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
     order = np.argsort(-panel.aucs, kind="stable").tolist()
     yield Table(
         f"Judges{suffix}",
-        ["judge", "group", "auc", *Habits._fields],
+        ["judge", "group", "auc", *ResponseStyle._fields],
         [[panel.judges[j], panel.groups[j], panel.aucs[j], *each[j]] for j in order],
         "The most accurate first.",
         shown=20,
@@ -159,7 +159,7 @@ def _scale_use(panel: Panel, suffix: str) -> Iterator[Block]:
         of_errors[group] = 100 * ratio(mistakes, mistakes.sum())
         parts = (answers.sum(axis=0), use[group].mean(axis=0), mistakes, of_errors[group])
         along += [[group, *row] for row in zip(points, *parts, strict=True)]
-        confident = sum(habits(panel, judge).confident_false_matches or 0 for judge in rows)
+        confident = sum(response_style(panel, judge).confident_false_matches or 0 for judge in rows)
         made = int(mistakes.sum())
         totals.append([group, made, confident, 100 * confident / made if made else None])
     yield figures.scale_use(points, of_errors, use, f"Scale use{suffix}")

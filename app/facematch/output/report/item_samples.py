@@ -3,7 +3,7 @@
 import numpy as np
 
 from facematch.output.report.answers import Answers
-from facematch.output.report.data import Given, ReportData, Sample
+from facematch.output.report.data import Administration, ReportData, Sample
 from facematch.rules.settings import CONTROL
 from facematch.stats.estimates import Floats, InsufficientDataError, need
 from facematch.tasks.items import Item
@@ -22,7 +22,7 @@ def reference_note(data: ReportData) -> str:
     return f" Group {reference_group(data)} only." if len(data.groups) > 1 else ""
 
 
-def group_answers(data: ReportData, given: Given, group: str = "") -> Answers:
+def group_answers(data: ReportData, given: Administration, group: str = "") -> Answers:
     """Return the answers of a group's included people; by default, the reference group's."""
     answers = data.answers(given)
     members = data.included.group(group or reference_group(data)).sitting_ids
@@ -31,12 +31,12 @@ def group_answers(data: ReportData, given: Given, group: str = "") -> Answers:
     return Answers(kept, answers.items, answers.points[rows], answers.ratings[rows])
 
 
-def common_label(given: Given) -> str:
+def common_label(given: Administration) -> str:
     which = given.setup.task.common_label
     return f"{given.label} ({which})" if which else given.label
 
 
-def common_items(given: Given, answers: Answers) -> tuple[list[Item], Floats]:
+def common_items(given: Administration, answers: Answers) -> tuple[list[Item], Floats]:
     """Return the items that everyone is given, with the points of those who answered them all.
 
     They are sorted so that alternate ones make halves with the same mix of answers and difficulty.

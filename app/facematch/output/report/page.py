@@ -36,7 +36,7 @@ POLICY = (
 )
 
 
-class Shown(NamedTuple):
+class FormattedCell(NamedTuple):
     text: str
     n: str = ""
 
@@ -81,12 +81,12 @@ def _format_cell(value: Cell, digits: int) -> str:
     return number(value, digits)
 
 
-def _shown_rows(table: Table) -> Iterator[list[Shown]]:
+def _shown_rows(table: Table) -> Iterator[list[FormattedCell]]:
     """Yield the rows as printed. An estimate shows its n, unless the row's column called n agrees."""
     for row in table.rows[: table.shown]:
         stated = dict(zip(table.columns, row, strict=True)).get("n")
         yield [
-            Shown(
+            FormattedCell(
                 _format_cell(plain(value), table.digits),
                 f"n = {value.n:,}" if isinstance(value, Estimate) and value.n != stated else "",
             )

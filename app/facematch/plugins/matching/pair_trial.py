@@ -32,22 +32,22 @@ from facematch.plugin import (
 from facematch.plugins.matching.requirements import typical_accuracy
 
 _ABILITY_WEIGHT = 0.175
-_CHECK_EASE = 3.5
+_CHECK_EVIDENCE = 3.5
 # Ability and bias spread the evidence beyond one trial's noise, which would flatten the accuracies below.
 _TOTAL_SPREAD = 1.055
 
 
 @cache
-def _bin_ease(difficulty_bin: int) -> float:
+def _bin_evidence(difficulty_bin: int) -> float:
     """Return the mean evidence for the right answer in a difficulty bin."""
     return NormalDist().inv_cdf(typical_accuracy(difficulty_bin)) * _TOTAL_SPREAD
 
 
-def _ease(item: Item, observer: Observer) -> float:
+def _mean_evidence(item: Item, observer: Observer) -> float:
     if item.kind == "check":
-        return _CHECK_EASE
+        return _CHECK_EVIDENCE
     if item.bin:
-        return _bin_ease(item.bin) + _ABILITY_WEIGHT * observer.matching
+        return _bin_evidence(item.bin) + _ABILITY_WEIGHT * observer.matching
     return 1.02 + 0.42 * observer.comparing  # as on the GFMT: 81%, with an SD of 11%
 
 
@@ -55,8 +55,10 @@ def judge_pair(item: Item, observer: Observer, slider: Slider | None, rng: Rando
     if rng.random() < observer.lapse:
         evidence_for_same = rng.gauss()
     else:
-        ease = _ease(item, observer)
-        evidence_for_same = (ease if item.key == SAME else -ease) + observer.bias + rng.gauss()
+        mean_evidence = _mean_evidence(item, observer)
+        evidence_for_same = (
+            (mean_evidence if item.key == SAME else -mean_evidence) + observer.bias + rng.gauss()
+        )
     rating = None
     if slider:
         share = NormalDist(0, 1.5).cdf(evidence_for_same + rng.gauss(0, 0.4))

@@ -193,13 +193,15 @@ class RatedPairs(Task[RatedPairsSettings]):
             return Response(item, str(rng.randint(10, 120)))
         duration_ms, inverted = self.conditions[str(item.block)]
         # Typical adults reach an AUC near .76, as the novices of Towler et al. did.
-        ease = (
+        mean_evidence = (
             max(0.0, 0.6 + 0.2 * observer.comparing)
             * (0.6 if inverted else 1)
             * (0.8 if 0 < duration_ms < 5000 else 1)
         )
-        ease = 0 if rng.random() < observer.lapse else ease + Random(item.name).gauss(0, 0.35)
-        evidence = (ease if item.key == SAME else -ease) + observer.bias + rng.gauss()
+        mean_evidence = (
+            0 if rng.random() < observer.lapse else mean_evidence + Random(item.name).gauss(0, 0.35)
+        )
+        evidence = (mean_evidence if item.key == SAME else -mean_evidence) + observer.bias + rng.gauss()
         end = self.rating_end
         rating = max(-end, min(end, round(evidence * end * observer.confidence / 2)))
         return Response(item, leaning(rating), rating, reaction_time_ms(rng, 6000))

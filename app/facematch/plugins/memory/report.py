@@ -41,7 +41,7 @@ _SUPER = "CFMT+ research criterion for super-recognition"
 _THREE_TESTS = "Three-test research criterion for super-recognition"
 
 
-class Judged(NamedTuple):
+class Assessment(NamedTuple):
     row: SittingRow  # the sitting that the score comes from
     score: float
     meets: bool
@@ -52,7 +52,7 @@ class Part(NamedTuple):
 
     label: str
     rule: str
-    people: dict[str, Judged]  # by participant code
+    people: dict[str, Assessment]  # by participant code
 
 
 def section(data: ReportData) -> Section:
@@ -88,7 +88,7 @@ def _cfmt_plus(data: ReportData, measure: Measure, wave: int) -> Iterator[Block]
             "default settings."
         )
     met = {
-        row.participant: Judged(row, score, score >= SUPER_CFMT_PLUS)
+        row.participant: Assessment(row, score, score >= SUPER_CFMT_PLUS)
         for row, score in data.everyone.wave(wave).scored(measure.column)
     }
     return _tables(data, _SUPER, [Part(measure.label, f"{SUPER_CFMT_PLUS} or more", met)])
@@ -113,18 +113,18 @@ def _part(data: ReportData, measure: Measure, wave: int, sign: int) -> Part:
     rule = f"{number(cutoff, 2)} or {side}, {CRITERION_SDS} SD from the mean ({basis})"
     if not own:
         rule += ", with each control judged against the other controls"
-    return Part(measure.label, rule, _judged(data.everyone.wave(wave), measure.column, reference, sign))
+    return Part(measure.label, rule, _assess(data.everyone.wave(wave), measure.column, reference, sign))
 
 
-def _judged(sample: Sample, column: str, reference: Reference, sign: int) -> dict[str, Judged]:
+def _assess(sample: Sample, column: str, reference: Reference, sign: int) -> dict[str, Assessment]:
     return {
-        row.participant: Judged(row, score, sign * score >= sign * _cutoff(others, sign))
+        row.participant: Assessment(row, score, sign * score >= sign * _cutoff(others, sign))
         for row, score in sample.scored(column)
         if (others := reference.for_person(row, score))
     }
 
 
-def _deciding_sitting(own: list[Judged]) -> SittingRow:
+def _deciding_sitting(own: list[Assessment]) -> SittingRow:
     """Return the sitting whose status stands for a person: any that is not included, else the first."""
     return next((each.row for each in own if each.row.inclusion.status != "included"), own[0].row)
 

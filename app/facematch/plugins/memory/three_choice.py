@@ -31,7 +31,7 @@ SCORED_TRIALS = {LEARN: 18, NOVEL: 30, NOISE: 24, HARD: 30}
 CHOICES = ("1", "2", "3")
 _TARGETS, _VIEWS = 6, 3
 # For simulation: how likely a typical adult is to know the face, in z.
-_EASE = {PRACTICE: 2.5, LEARN: 1.9, NOVEL: 0.55, NOISE: 0.1, HARD: -0.9}
+_RECOGNITION_Z = {PRACTICE: 2.5, LEARN: 1.9, NOVEL: 0.55, NOISE: 0.1, HARD: -0.9}
 
 
 def stage_problems(items: Sequence[Item], hard: bool) -> list[str]:
@@ -109,7 +109,7 @@ class Memory(Task[MemorySettings]):
     def simulate(self, item: Item, observer: Observer, rng: Random) -> Response:
         if item.key is None:
             return Response(item, "")
-        knows = rng.random() < NormalDist().cdf(_EASE[item.block or LEARN] + 0.8 * observer.memory)
+        knows = rng.random() < NormalDist().cdf(_RECOGNITION_Z[item.block or LEARN] + 0.8 * observer.memory)
         response = item.key if knows and rng.random() > observer.lapse else rng.choice(CHOICES)
         return Response(item, response, rt_ms=reaction_time_ms(rng, 2500))
 

@@ -11,23 +11,23 @@ from facematch.output.report.references import Reference, controls, first_measur
 from facematch.rules.exclusions import SittingRow
 from facematch.rules.settings import SCREEN_WORDS
 from facematch.stats.estimates import InsufficientDataError
-from facematch.stats.single_case import Standing, crawford_howell
+from facematch.stats.single_case import CaseComparison, crawford_howell
 
 _ALPHA, _PRINTED = 0.05, 20
 
 
-class Compared(NamedTuple):
+class Comparison(NamedTuple):
     row: SittingRow
     label: str
     score: float
     against: str
-    standing: Standing
+    result: CaseComparison
 
 
 def section(data: ReportData) -> Section:
     found = first_measures(data)
     summary: list[list[Cell]] = []
-    compared: list[Compared] = []
+    compared: list[Comparison] = []
     for column, (measure, wave) in found.items():
         if not measure.ranks_people and column not in data.study.file.norms:
             continue
@@ -63,16 +63,14 @@ def _summary_table(rows: list[list[Cell]]) -> Table:
     return Table("People who differ from the controls or a norm", columns, rows, note)
 
 
-def _people_table(compared: list[Compared]) -> Table:
+def _people_table(compared: list[Comparison]) -> Table:
     columns = ["Person", "Group", "Status", "Score", "Value", "Against", "z", "t", "p", "% scoring lower"]
     note = (
         "Included people first, then by p. The last column estimates how much of the population scores "
         "lower; its n is the comparison's, and t has n - 1 df. These are research measures, never a "
         "diagnosis."
     )
-    ordered = sorted(
-        compared, key=lambda each: (each.row.inclusion.status != "included", each.standing.test.p)
-    )
+    ordered = sorted(compared, key=lambda each: (each.row.inclusion.status != "included", each.result.test.p))
     rows: list[list[Cell]] = []
     for row, label, score, against, (z, test, below) in ordered:
         who = row.participant, row.group, status(row)
@@ -80,22 +78,22 @@ def _people_table(compared: list[Compared]) -> Table:
     return Table("Each person's standing", columns, rows, note, shown=_PRINTED)
 
 
-def _compare(people: Sample, measure: Measure, reference: Reference) -> Iterator[Compared]:
+def _compare(people: Sample, measure: Measure, reference: Reference) -> Iterator[Comparison]:
     """Compare each person with the reference. Samples of one size share a call, which is far quicker."""
     by_size: dict[int, list[tuple[SittingRow, float, float]]] = defaultdict(list)
     for row, score in people.scored(measure.column):
         if others := reference.for_person(row, score):
             by_size[others.n].append((row, score, (score - others.mean) / others.sd))
     for n, cases in by_size.items():
-        standings = crawford_howell([z for _, _, z in cases], n)
-        for (row, score, _), standing in zip(cases, standings, strict=True):
-            yield Compared(row, measure.label, score, reference.name, standing)
+        results = crawford_howell([z for _, _, z in cases], n)
+        for (row, score, _), result in zip(cases, results, strict=True):
+            yield Comparison(row, measure.label, score, reference.name, result)
 
 
-def _counts(data: ReportData, reference: Reference, compared: list[Compared]) -> Iterator[list[Cell]]:
+def _counts(data: ReportData, reference: Reference, compared: list[Comparison]) -> Iterator[list[Cell]]:
     for group in data.groups:
         tests = [
-            each.standing.test
+            each.result.test
             for each in compared
             if each.row.group == group and each.row.inclusion.status == "included"
         ]

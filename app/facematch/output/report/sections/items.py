@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from facematch.catalogue import ConfiguredTest
-from facematch.output.report.data import Given, ReportData
+from facematch.output.report.data import Administration, ReportData
 from facematch.output.report.document import Block, Cell, Missing, Section, Table, attempt, cell
 from facematch.output.report.figures import GREY, dots, drawing
 from facematch.output.report.item_samples import common_items, common_label, group_answers, reference_note
@@ -33,7 +33,7 @@ def item_analysis(data: ReportData) -> Section:
     return Section("Item difficulty and discrimination", blocks)
 
 
-def _items(data: ReportData, given: Given) -> Iterator[Block]:
+def _items(data: ReportData, given: Administration) -> Iterator[Block]:
     items, points = common_items(given, group_answers(data, given))
     need(n := len(points), 4)
     is_form = given.setup.task.asks_questions
@@ -46,11 +46,12 @@ def _items(data: ReportData, given: Given) -> Iterator[Block]:
     found = list(zip(items, means, item_rest(points), strict=True))
     found.sort(key=lambda row: row[2].value if row[2] else np.inf)
     if not is_form:
-        yield _figure(given, [(item, ease, r) for item, ease, r in found if r], n)
+        yield _figure(given, [(item, accuracy, r) for item, accuracy, r in found if r], n)
     labels = _labels(items, is_form)
     flat = Missing("The item, or the rest, does not vary.")
     rows: list[list[Cell]] = [
-        [*(getattr(item, field) for field in labels.values()), n, ease, r or flat] for item, ease, r in found
+        [*(getattr(item, field) for field in labels.values()), n, accuracy, r or flat]
+        for item, accuracy, r in found
     ]
     columns = [*labels, "n", measure, "Discrimination"]
     yield Table(f"Items of {common_label(given)}", columns, rows, shown=_WEAKEST)
@@ -76,7 +77,7 @@ def _labels(items: list[Item], is_form: bool) -> dict[str, str]:
     return labels
 
 
-def _figure(given: Given, found: list[tuple[Item, Estimate, Estimate]], n: int) -> Block:
+def _figure(given: Administration, found: list[tuple[Item, Estimate, Estimate]], n: int) -> Block:
     with drawing("Share correct", "Discrimination", height=2.1) as plot:
         plot.axes.axhline(0, color=GREY, linestyle=":")
         dots(plot.axes, [row[1].value for row in found], [row[2].value for row in found])

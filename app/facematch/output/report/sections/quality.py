@@ -5,7 +5,7 @@ from collections import Counter
 from sqlalchemy import case, func
 
 from facematch.output.report.answers import by_sitting
-from facematch.output.report.data import Given, ReportData, Sample
+from facematch.output.report.data import Administration, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, cell
 from facematch.rules.flags import FLAGS
 from facematch.stats.estimates import mean, percentage
@@ -62,7 +62,7 @@ def _signs(finished: Sample, included: Sample) -> Table:
     return Table("Sittings with signs that deserve a look", columns, rows, "n counts sittings.", digits=1)
 
 
-def _exposures(data: ReportData, given: Given, set_ms: int) -> list[Cell]:
+def _exposures(data: ReportData, given: Administration, set_ms: int) -> list[Cell]:
     """Count a test's timed, mistimed, stalled and repeated displays; empty if none, as in a simulation."""
     off = func.abs(responses.c.exposure_ms - set_ms) > _TOLERANCE_MS
     stalled = responses.c.longest_stall_ms > _STALL_MS

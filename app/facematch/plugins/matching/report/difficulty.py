@@ -8,10 +8,10 @@ import numpy as np
 from facematch.plugin import BINS
 from facematch.plugin.report import (
     GREY,
+    Administration,
     Block,
     Cell,
     Floats,
-    Given,
     ReportData,
     Section,
     Table,
@@ -50,7 +50,7 @@ def section(data: ReportData) -> Section:
     return Section("Accuracy and difficulty", blocks)
 
 
-def _by_bin(given: Given, points: Floats, bins: Floats, note: str) -> Iterator[Block]:
+def _by_bin(given: Administration, points: Floats, bins: Floats, note: str) -> Iterator[Block]:
     levels = np.unique(bins)
     scores = [100 * points[:, bins == level].mean(axis=1) for level in levels]
     means = [mean(score, (0, 100)) for score in scores]
@@ -79,7 +79,7 @@ def _by_bin(given: Given, points: Floats, bins: Floats, note: str) -> Iterator[B
     )
 
 
-def _spread(given: Given, points: Floats, bins: Floats, note: str) -> Iterator[Block]:
+def _spread(given: Administration, points: Floats, bins: Floats, note: str) -> Iterator[Block]:
     need(len(points), 2)
     scores = [100 * points[:, np.isin(bins, quintile)].mean(axis=1) for quintile in _QUINTILES]
     names = [f"{quintile[0]} to {quintile[-1]}" for quintile in _QUINTILES]

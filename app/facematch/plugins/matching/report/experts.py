@@ -7,8 +7,8 @@ import numpy as np
 from facematch.plugin import DIFFERENT, SAME, column_key
 from facematch.plugin.report import (
     FEWEST_SHARED_PAIRS,
+    Administration,
     Block,
-    Given,
     Panel,
     ReportData,
     Section,
@@ -27,7 +27,7 @@ def section(data: ReportData) -> Section:
     return Section("Judges, algorithms and teams", blocks)
 
 
-def _test(data: ReportData, given: Given) -> Iterator[Block]:
+def _test(data: ReportData, given: Administration) -> Iterator[Block]:
     task = given.setup.task
     if not isinstance(task, RatedPairs):
         return

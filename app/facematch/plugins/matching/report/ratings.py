@@ -6,9 +6,9 @@ import numpy as np
 
 from facematch.plugin import DIFFERENT, SAME
 from facematch.plugin.report import (
+    Administration,
     Block,
     Cell,
-    Given,
     InsufficientDataError,
     ReportData,
     Section,
@@ -37,7 +37,7 @@ def section(data: ReportData) -> Section:
     return Section("Ratings and algorithmic similarity", blocks)
 
 
-def _compared(data: ReportData, given: Given) -> Iterator[Block]:
+def _compared(data: ReportData, given: Administration) -> Iterator[Block]:
     answers = group_answers(data, given)
     known = {
         at: s for at, item in enumerate(answers.items) if (s := algorithmic_similarity(item)) is not None

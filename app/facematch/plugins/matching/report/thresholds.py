@@ -8,9 +8,9 @@ from facematch.plugin import BINS
 from facematch.plugin.report import (
     COLOURS,
     RESAMPLES,
+    Administration,
     Block,
     Cell,
-    Given,
     InsufficientDataError,
     ReportData,
     Sample,
@@ -46,7 +46,7 @@ def section(data: ReportData) -> Section:
     return Section("Short-form thresholds", blocks)
 
 
-def _thresholds(people: Sample, short: Given, note: str) -> Iterator[Block]:
+def _thresholds(people: Sample, short: Administration, note: str) -> Iterator[Block]:
     found, trials = people.values(short.column("threshold")), people.values(short.column("trials"))
     if not len(found):
         raise InsufficientDataError(f"No threshold was found among the {len(trials):,} included who took it.")
@@ -76,7 +76,7 @@ def _thresholds(people: Sample, short: Given, note: str) -> Iterator[Block]:
     yield figure
 
 
-def _against_long(people: Sample, short: Given, long: Given, note: str) -> list[Block]:
+def _against_long(people: Sample, short: Administration, long: Administration, note: str) -> list[Block]:
     x, y = people.paired(short.column("threshold"), long.primary_score)
     line, at = fit_line(x, y), np.linspace(x.min(), x.max(), 40)
     band = bootstrap_band(x, y, at)
