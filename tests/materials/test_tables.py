@@ -303,7 +303,7 @@ def test_a_stray_zero_byte_does_not_hide_a_table(file):
 
 @pytest.mark.parametrize("name", ["a", "José"])
 def test_utf16_without_its_mark_is_refused_and_not_misread(file, name):
-    with pytest.raises(UserError, match="has no header with a column named id"):
+    with pytest.raises(UserError, match="save it as CSV UTF-8"):
         read(file, f"id,zone type\n{name},b\n", "utf-16-le")
 
 

@@ -219,3 +219,24 @@ def test_an_impossible_answer_is_named_with_its_row(score):
     assert (
         "row 3, column Q2: 9 is not the points" in score("id,Q1,Q2,Q3\na,0,1,2\nb,0,9,2\n", fails=True).stderr
     )
+
+
+def test_an_accent_counts_the_same_however_it_was_typed(score):
+    table = "item,text,options,subscale\n1,A,Peu=0|Tr\u00e8s=1,ge\u0302ne\n2,B,,g\u00eane\n"
+    found = rows_of(score("id,Q1,Q2\na,Tre\u0300s,Tr\u00e8s\n", table=table))
+    assert found == [["participant", "total", "g\u00eane"], ["a", "2", "2"]]
+
+
+def test_a_name_that_looks_missing_is_never_dropped_without_a_word(tmp_path):
+    (table := tmp_path / "affect.csv").write_text(
+        "item,text,options,subscale\n1,A,No=0|Yes=1,PA\n2,B,,NA\nNA,C,,PA\n"
+    )
+    with pytest.raises(ProblemsError) as refused:
+        read_materials(table)
+    subscale, item = refused.value.problems
+    assert "row 3, column subscale: NA could be a blank or a subscale" in subscale
+    assert "row 4: column item is blank, since 'NA' stands for a missing value" in item
+
+
+def test_a_file_that_lacks_an_item_is_told_how_many_there_are(score):
+    assert "no header with 3 numbered items" in score("id,Q1,Q3\na,0,1\n", fails=True).stderr

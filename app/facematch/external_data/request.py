@@ -1,5 +1,6 @@
 """What a user asks of a file of answers, which of its rows are data, and what comes back."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -97,10 +98,11 @@ def without_total(scores: Mapping[Person, Sequence[Value]], lack: str) -> list[s
 
 
 def spelling(text: str) -> str:
+    """Return one form for all the ways of typing an answer: its case, spacing, accents or digits."""
     with suppress(cells.CellError):
         if (number := cells.integer(text)) is not None:
             return str(number)
-    return " ".join(text.casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("_", " ").split())
 
 
 def declared_answers(answers: Sequence[str], meanings: Sequence[str]) -> dict[str, int]:

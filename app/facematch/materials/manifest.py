@@ -93,7 +93,9 @@ class Manifest:
         else:
             if value is not None or not required:
                 return value
-            self.report(entry, f"column {column} is blank")
+            text = entry.row[column]
+            spelt = f", since {quoted(text)} stands for a missing value" if text else ""
+            self.report(entry, f"column {column} is blank{spelt}")
         entry.unread.add(column)
         return None
 

@@ -1,6 +1,6 @@
 """A table of an export, and its forms as CSV and as an Excel workbook."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from facematch.tables.delimited import format_csv
+from facematch.tables.delimited import Formatter, format_csv
 from facematch.tasks.contract import Column, Value
 
 MOST_ROWS = 1_048_575  # under the header
@@ -30,7 +30,7 @@ def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-_FORMATTERS: dict[str, Callable[[Any], str]] = {
+_FORMATTERS: dict[str, Formatter] = {
     "time": iso_time,
     "boolean": lambda value: "true" if value else "false",
 }
@@ -38,16 +38,8 @@ _FORMATTERS: dict[str, Callable[[Any], str]] = {
 
 def csv_chunks(sheet: Sheet) -> Iterator[str]:
     """Yield a sheet as CSV, some rows at a time."""
-    formatters = [(at, _FORMATTERS[c.type]) for at, c in enumerate(sheet.columns) if c.type in _FORMATTERS]
-
-    def format_row(row: Sequence[Value]) -> list[Value]:
-        cells = list(row)
-        for at, formatter in formatters:
-            if cells[at] is not None:
-                cells[at] = formatter(cells[at])
-        return cells
-
-    return format_csv([column.name for column in sheet.columns], map(format_row, sheet.rows))
+    formatters = [_FORMATTERS.get(column.type) for column in sheet.columns]
+    return format_csv([column.name for column in sheet.columns], sheet.rows, formatters)
 
 
 def xlsx_chunks(sheets: Iterable[Sheet]) -> Iterator[bytes]:

@@ -3,13 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, starmap, zip_longest
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import CharsetMatch, from_path
 
 from facematch.errors import UserError
+
+Formatter = Callable[[Any], str]
 
 SEPARATORS = ",;\t|"
 MAX_RECORD_CHARACTERS = 4_000_000
@@ -17,7 +20,7 @@ _WESTERN = "cp1252"
 _DECLARATION = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
-_ROWS_IN_CHUNK = 2000
+_ROWS_IN_CHUNK = 500
 
 csv.field_size_limit(MAX_RECORD_CHARACTERS)
 
@@ -107,15 +110,32 @@ def escape_formula(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
 
 
-def format_csv(header: Iterable[object], rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    """Yield a table as CSV, some rows at a time. None is a blank, and no text can run as a formula."""
-    escaped = (
-        [escape_formula(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in chain([header], rows)
-    )
-    while batch := list(islice(escaped, _ROWS_IN_CHUNK)):
-        csv.writer(chunk := io.StringIO()).writerows(batch)
-        yield chunk.getvalue()
+def format_csv(
+    header: Iterable[object], rows: Iterable[Iterable[object]], formatters: Sequence[Formatter | None] = ()
+) -> Iterator[str]:
+    """Yield a table as CSV, some rows at a time. None is a blank, and no text can run as a formula.
+
+    `formatters` has, for each column, the function that spells its values, if it needs one.
+    """
+    yield _format_rows([header], ())
+    rest = iter(rows)
+    while batch := list(islice(rest, _ROWS_IN_CHUNK)):
+        yield _format_rows(batch, formatters)
+
+
+def _format_rows(rows: Iterable[Iterable[object]], formatters: Sequence[Formatter | None]) -> str:
+    columns = starmap(_format_column, zip_longest(zip(*rows, strict=True), formatters))
+    csv.writer(text := io.StringIO()).writerows(zip(*columns, strict=True))
+    return text.getvalue()
+
+
+def _format_column(values: Sequence[object], formatter: Formatter | None) -> Iterable[object]:
+    """Format or escape a column's values, each distinct one once, since most columns hold few."""
+    if formatter:
+        texts = {value: formatter(value) for value in set(values) - {None}}
+    else:
+        texts = {value: escape_formula(value) for value in set(values) if isinstance(value, str)}
+    return map(texts.get, values, values) if texts else values
 
 
 def write_csv(path: Path, header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:

@@ -293,6 +293,8 @@ def _nearness(wanted: Sequence[str], row: Columns) -> tuple[bool, int, int]:
 def _no_header(name: str, nearest: Columns, wanted: Sequence[str], expected: str) -> str:
     if not any(nearest.names):
         return f"{name} is empty"
+    if "\0" in "".join(nearest.names):  # Quoting a binary file's row would tell the user nothing.
+        return f"{name} is not a table that facematch reads; save it as CSV UTF-8 or XLSX"
     missing = ", ".join(column for column in wanted if column not in nearest)
     lacking = expected or (f"a column named {missing}" if missing else "the expected columns")
     return f"{name} has no header with {lacking}; the nearest row reads {quoted(', '.join(nearest.names))}"

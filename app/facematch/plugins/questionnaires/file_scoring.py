@@ -95,7 +95,7 @@ def _open(request: Request, scale: Scale) -> Table:
         return has_words and bool(families(columns.names, min(len(own), FEWEST_ITEMS)) or own[0] in columns)
 
     others = "(name others with --items FIRST..LAST), or the columns item and answer"
-    expected = f"the items {request.items}" if request.items else f"numbered items {others}"
+    expected = f"the items {request.items}" if request.items else f"{len(own)} numbered items {others}"
     return read_table(request.path, is_header, expected=expected)
 
 

@@ -1,6 +1,7 @@
 """A questionnaire's table: item, text, options, reverse, subscale, attention."""
 
 import re
+import unicodedata
 from collections import Counter
 
 from facematch.plugin import Entry, Format, Item, Manifest, Materials, Review, cells, some
@@ -67,9 +68,11 @@ def _options(text: str) -> list[Option] | None:
 
 def _subscales(text: str) -> list[str]:
     """Read subscales' names, and spell them as they end a column's name."""
+    if text == "NA":  # R's blank, and the usual name of negative affect
+        raise cells.CellError("NA could be a blank or a subscale; empty the cell, or spell the name out")
     names = []
     for given in re.split(r"[,;|]", cells.optional_text(text) or ""):
-        name = "_".join(re.findall(r"[^\W_]+", given.casefold()))
+        name = "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", given).casefold()))
         if name in _OWN_SCORES or len(name) > 60 or (given.strip() and not name):
             raise cells.CellError(
                 f"{cells.quoted(given.strip())} cannot name a subscale; the total is always given, and other "
