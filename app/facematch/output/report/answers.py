@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Text, cast, func, select
+from sqlalchemy import Connection, select
 
 from facematch.catalogue import ConfiguredTest
 from facematch.stats.estimates import Floats, floats
 from facematch.store.schema import participants, parts, responses, sittings, trials
 from facematch.studies.review.statuses import Results
 from facematch.tasks.items import Item
-
-_APART = "\x1f"
 
 
 @dataclass(frozen=True)
@@ -38,30 +38,25 @@ def load_answers(
     places = {trial: column_of[item.name, item.block] for trial, item in scored.items()}
 
     @cache
-    def worth(name: str, response: str) -> float | None:
-        return task.points(task.items[name], response)
+    def worth(name: str, response: str | None) -> float | None:
+        return task.points(task.items[name], response or "")
 
-    rows = [row for row in connection.execute(_query(results, setup, wave)) if row[0] in wanted]
+    query = select_responses(results, setup, wave, trials.c.item, responses.c.response, responses.c.rating)
+    sitting_ids: list[int] = []
     # The spare last column takes checks, practice and study screens.
-    points, ratings = np.full((2, len(rows), len(items) + 1), np.nan)
-    for at, (_, *joined) in enumerate(rows):
-        shown, given, rated = (text.split(_APART) for text in joined)
-        columns = [places.get(name, -1) for name in shown]
-        points[at, columns] = floats(list(map(worth, shown, given)))  # type: ignore[arg-type]
-        ratings[at, columns] = floats(rated)
-    return Answers([row[0] for row in rows], items, points[:, :-1], ratings[:, :-1])
+    points, ratings = np.full((2, len(wanted), len(items) + 1), np.nan)
+    for sitting_id, rows in groupby(connection.execute(query), itemgetter(0)):
+        if sitting_id in wanted:
+            _, shown, given, rated = zip(*rows, strict=True)
+            at = len(sitting_ids), [places.get(name, -1) for name in shown]
+            points[at], ratings[at] = floats(list(map(worth, shown, given))), floats(rated)  # type: ignore[arg-type]
+            sitting_ids.append(sitting_id)
+    count = len(sitting_ids)
+    return Answers(sitting_ids, items, points[:count, :-1], ratings[:count, :-1])
 
 
-def _query(results: Results, setup: ConfiguredTest, wave: int) -> Any:
-    """Select a row for each person, which is several times quicker to fetch than one for each answer."""
-    rating = func.coalesce(cast(responses.c.rating, Text), "nan")
-    response = func.coalesce(func.replace(responses.c.response, _APART, " "), "")
-    joined = (func.aggregate_strings(column, _APART) for column in (trials.c.item, response, rating))
-    return by_sitting(results, setup, wave, *joined)
-
-
-def by_sitting(results: Results, setup: ConfiguredTest, wave: int, *aggregates: Any) -> Any:
-    """Select each sitting that completed the test, with aggregates over its trials and responses."""
+def select_responses(results: Results, setup: ConfiguredTest, wave: int, *columns: Any) -> Any:
+    """Select the sitting's id and these columns for the responses of everyone who completed the test."""
     of_part = (trials.c.sitting_id == parts.c.sitting_id) & (trials.c.part == parts.c.number + 0)
     # With the + 0 and this range, SQLite finds the part first and reads its trials alone.
     of_part &= trials.c.position.between(
@@ -69,10 +64,9 @@ def by_sitting(results: Results, setup: ConfiguredTest, wave: int, *aggregates: 
     )
     of_trial = (responses.c.sitting_id == trials.c.sitting_id) & (responses.c.position == trials.c.position)
     return (
-        select(func.min(sittings.c.id), *aggregates)
+        select(sittings.c.id, *columns)
         .select_from(participants.join(sittings).join(parts).join(trials, of_part).join(responses, of_trial))
         .where(results.study.has(results.source), sittings.c.wave == wave)
         .where(parts.c.setup_hash == setup.hash, parts.c.scores.is_not(None))
-        .group_by(participants.c.id)
         .order_by(participants.c.id)
     )

@@ -4,12 +4,12 @@ from collections import Counter
 
 from sqlalchemy import case, func
 
-from facematch.output.report.answers import by_sitting
+from facematch.output.report.answers import select_responses
 from facematch.output.report.data import Administration, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, cell
 from facematch.rules.flags import FLAGS
 from facematch.stats.estimates import mean, percentage
-from facematch.store.schema import responses
+from facematch.store.schema import participants, responses, sittings
 
 _TOLERANCE_MS, _STALL_MS = 20, 100
 
@@ -68,7 +68,8 @@ def _exposures(data: ReportData, given: Administration, set_ms: int) -> list[Cel
     stalled = responses.c.longest_stall_ms > _STALL_MS
     seen_before = (responses.c.interruptions > 0) | responses.c.may_be_seen
     counted = (responses.c.exposure_ms, *(case((each, 1)) for each in (off, stalled, seen_before)))
-    query = by_sitting(data.results, given.setup, given.wave, *map(func.count, counted))
+    query = select_responses(data.results, given.setup, given.wave, *map(func.count, counted))
+    query = query.group_by(participants.c.id, sittings.c.id)
     included = data.included.sitting_ids
     counts = [row[1:] for row in data.connection.execute(query) if row[0] in included]
     totals = [sum(column) for column in zip(*counts, strict=True)]
