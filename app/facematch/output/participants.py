@@ -52,7 +52,7 @@ def _duration_s(sitting: AnyRow) -> float | None:
 def recruiter_ids_sheet(results: Results) -> Sheet:
     params, closing = results.study.recruiter.params, (results.source, results.is_demo)
     columns = [Column(name.lower(), "text", "", f"The link's {name} parameter.") for name in params]
-    rows = (
+    rows: Iterable[list[Value]] = (
         [r.participant, r.wave, *(r.sitting.recruiter_params.get(name) for name in params), *closing]
         for r in results.read()
     )
