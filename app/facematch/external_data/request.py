@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from facematch.catalogue import Test
 from facematch.errors import UserError
-from facematch.external_data.people import Person
+from facematch.external_data.people import ID_COLUMNS, Person
 from facematch.phrases import some
 from facematch.tables import cells
 from facematch.tables.reader import Columns, Row, Table, column_key
@@ -65,6 +65,10 @@ class Request:
     slider_min: Literal[0, 1] | None = None
     materials: Materials | None = None  # for a test whose key is in them
     notes: list[str] = field(default_factory=list)  # on how the file was read, added along the way
+
+    def has_id_column(self, columns: Columns) -> bool:
+        """Tell whether a row names the column of ids that the user gave, or else a usual one."""
+        return bool(columns.first_of([self.id_column] if self.id_column else ID_COLUMNS))
 
     def rows(self, table: Table) -> Iterator[Row]:
         """Yield the data rows that belong to this test, in a file that may hold several."""

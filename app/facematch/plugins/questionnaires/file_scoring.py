@@ -90,9 +90,10 @@ def _open(request: Request, scale: Scale) -> Table:
     def is_header(columns: Columns) -> bool:
         if long_columns(columns) or families(columns.names) or first in columns:
             return True
-        # A short scale's row of answers can look like its items' numbers, but not beside a column of ids.
-        has_words = any(name and not name.isdecimal() for name in columns.names)
-        return has_words and bool(families(columns.names, min(len(own), FEWEST_ITEMS)) or own[0] in columns)
+        # A short scale's row of answers can look like its items' numbers, but it names no column of ids.
+        if not request.has_id_column(columns):
+            columns = Columns([name for name in columns.names if not name.isdecimal()])
+        return bool(families(columns.names, min(len(own), FEWEST_ITEMS)) or own[0] in columns)
 
     others = "(name others with --items FIRST..LAST), or the columns item and answer"
     expected = f"the items {request.items}" if request.items else f"{len(own)} numbered items {others}"
