@@ -1,5 +1,6 @@
 """What a user asks of a file of answers, which of its rows are data, and what comes back."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from facematch.catalogue import Test
 from facematch.errors import UserError
-from facematch.external_data.people import Person
+from facematch.external_data.people import ID_COLUMNS, Person
 from facematch.phrases import some
 from facematch.tables import cells
 from facematch.tables.reader import Columns, Row, Table, column_key
@@ -22,7 +23,7 @@ def is_qualtrics(columns: Columns) -> bool:
 
 
 def data_rows(rows: Iterable[Row]) -> Iterator[Row]:
-    """The rows without Qualtrics's further header rows or Gorilla's last line."""
+    """Yield the rows without Qualtrics's further header rows or Gorilla's last line."""
     rest = iter(rows)
     opening = list(islice(rest, 2))
     headers = max((count for count, row in enumerate(opening, 1) if _is_further_header(row)), default=0)
@@ -65,15 +66,19 @@ class Request:
     materials: Materials | None = None  # for a test whose key is in them
     notes: list[str] = field(default_factory=list)  # on how the file was read, added along the way
 
-    def rows(self, table: Table, rows: Iterator[Row] | None = None) -> Iterator[Row]:
-        """The data rows that belong to this test, in a file that may hold several."""
+    def has_id_column(self, columns: Columns) -> bool:
+        """Tell whether a row names the column of ids that the user gave, or else a usual one."""
+        return bool(columns.first_of([self.id_column] if self.id_column else ID_COLUMNS))
+
+    def rows(self, table: Table) -> Iterator[Row]:
+        """Yield the data rows that belong to this test, in a file that may hold several."""
         column = "Task Name" if self.task_name and "test" not in table.columns else "test"
         if self.task_name:
             table.require(column)
         place, wanted = table.index(column), self.task_name or self.test.name
         others: dict[str, None] = {}
         found = False
-        for row in data_rows(rows or table):
+        for row in data_rows(table):
             if place is None or column_key(row.cells[place]) == column_key(wanted):
                 found = True
                 yield row
@@ -89,7 +94,7 @@ class Request:
 
 
 def without_total(scores: Mapping[Person, Sequence[Value]], lack: str) -> list[str]:
-    """A note naming the people whose first score is blank, if there are any."""
+    """Return a note naming the people whose first score is blank, if there are any."""
     blank = [name for (name, _), values in scores.items() if values[0] is None]
     return (
         [f"No total for {len(blank):,} of {len(scores):,}, who lack {lack}: {some(blank)}."] if blank else []
@@ -97,14 +102,15 @@ def without_total(scores: Mapping[Person, Sequence[Value]], lack: str) -> list[s
 
 
 def spelling(text: str) -> str:
+    """Return one form for all the ways of typing an answer: its case, spacing, accents or digits."""
     with suppress(cells.CellError):
         if (number := cells.integer(text)) is not None:
             return str(number)
-    return " ".join(text.casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFC", text).casefold().replace("_", " ").split())
 
 
 def declared_answers(answers: Sequence[str], meanings: Sequence[str]) -> dict[str, int]:
-    """The code, from 1, of each of the user's spellings."""
+    """Return the code, from 1, of each of the user's spellings."""
     codes = {spelling(text.strip()): code for code, text in enumerate(answers, 1) if text.strip()}
     if not len(codes) == len(answers) == len(meanings):
         raise UserError(

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import optimize, stats
+from scipy.optimize.elementwise import find_root
 
 Floats = NDArray[np.float64]
 CONFIDENCE = 0.95
@@ -13,7 +14,7 @@ RESAMPLES = 2000  # of a bootstrap
 
 
 class InsufficientDataError(Exception):
-    """Its message is a sentence for the reader."""
+    """The data are too few or too alike for a statistic. The message is a sentence for the reader."""
 
 
 class Estimate(NamedTuple):
@@ -23,7 +24,7 @@ class Estimate(NamedTuple):
     n: int
 
     def within(self, least: float, most: float) -> "Estimate":
-        """With its interval cut to the values that the measure can take, which loses no coverage."""
+        """Cut the interval to the values that the measure can take, which loses no coverage."""
         return self._replace(low=max(self.low, float(least)), high=min(self.high, float(most)))
 
 
@@ -37,7 +38,7 @@ def need(n: int, least: int, what: str = "people") -> None:
 
 
 def varies(values: Floats) -> bool:
-    """Differences that are only rounding error do not count."""
+    """Tell whether the values differ by more than rounding error."""
     return bool(values.size and np.ptp(values) > 1e-10 * max(1, np.abs(values).max()))
 
 
@@ -59,7 +60,7 @@ def mean(values: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)) -> 
 
 
 def standard_deviation(values: ArrayLike) -> Estimate:
-    """With the chi-squared interval, which assumes normal scores."""
+    """Return the sample SD with the chi-squared interval, which assumes normal scores."""
     x = floats(values)
     need(len(x), 2)
     sd, df = float(x.std(ddof=1)), len(x) - 1
@@ -68,7 +69,7 @@ def standard_deviation(values: ArrayLike) -> Estimate:
 
 
 def proportion(count: int, n: int) -> Estimate:
-    """With Wilson's interval."""
+    """Return a proportion with Wilson's interval."""
     need(n, 1, "person")
     low, high = stats.binomtest(int(count), int(n)).proportion_ci(CONFIDENCE, "wilson")
     return Estimate(count / n, float(low), float(high), int(n))
@@ -80,10 +81,37 @@ def percentage(count: int, n: int) -> Estimate:
 
 
 def pearson(xs: ArrayLike, ys: ArrayLike, what: str = "people") -> Estimate:
-    """With the interval from Fisher's z."""
+    """Return Pearson's r with the interval from Fisher's z."""
     x, y = floats(xs), floats(ys)
     need(len(x), 4, what)
     need_variance(x, y)
     result = stats.pearsonr(x - x.mean(), y - y.mean())
     low, high = result.confidence_interval(CONFIDENCE)
     return Estimate(float(result.statistic), float(low), float(high), len(x))
+
+
+def noncentral_t_limits(t: ArrayLike, df: int) -> tuple[Floats, Floats]:
+    """Return the 95% limits of each t's noncentrality, which bound an effect size (Steiger 2004)."""
+    # A limit is a quantile of t S + Z, with S² = χ²/df. Their own 1% tails bracket it closely enough
+    # to keep out of the far tails, where the distribution function fails.
+    ends = np.multiply.outer(np.sqrt(stats.chi2.ppf([0.01, 0.99], df) / df), t)
+    bracket = ends.min(axis=0) - 2.5, ends.max(axis=0) + 2.5
+    low, high = (
+        find_root(lambda nc, t, tail: stats.nct.cdf(t, df, nc) - tail, bracket, args=(t, tail)).x
+        for tail in (UPPER_TAIL, LOWER_TAIL)
+    )
+    return low, high
+
+
+def noncentral_f_limits(f: float, df_effect: int, df_error: int) -> tuple[float, float]:
+    """Return the 95% limits of F's noncentrality. A limit is 0 where even the central F is too large."""
+
+    def excess(nc: float, tail: float) -> float:
+        return float(stats.ncf.cdf(f, df_effect, df_error, nc)) - tail
+
+    most = (np.sqrt(f * df_effect * stats.chi2.ppf(0.99, df_error) / df_error) + 2.5) ** 2
+    low, high = (
+        optimize.brentq(excess, 0, most, (tail,)) if excess(0, tail) > 0 else 0.0
+        for tail in (UPPER_TAIL, LOWER_TAIL)
+    )
+    return low, high

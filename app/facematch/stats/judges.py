@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 
-from facematch.stats.detection import sensitivity
 from facematch.stats.estimates import Floats
+from facematch.stats.performance import auc, sensitivity
 
 Mask = NDArray[np.bool_]
 Places = NDArray[np.intp]
@@ -47,41 +47,43 @@ class Panel:
         return {name: rows for name, rows in self.members.items() if name not in self.algorithms}
 
 
-class Habits(NamedTuple):
+class ResponseStyle(NamedTuple):
     criterion: float | None = None
     share_inconclusive: float | None = None
     confident_false_matches: int | None = None
 
 
 def _ranks(rows: Floats, used: Mask) -> Floats:
-    """Midranks within each row among the used cells, and 0 in the others."""
+    """Return midranks within each row among the used cells, and 0 in the others."""
     return np.where(used, rankdata(np.where(used, rows, np.inf), axis=1), 0.0)
 
 
 def ratio(above: NDArray[np.number], below: NDArray[np.number]) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """Divide, giving NaN where there is nothing to divide by."""
     quotients = np.full(np.broadcast(above, below).shape, np.nan)
     np.divide(above, below, out=quotients, where=below > 0)
     return quotients
 
 
 def row_aucs(ratings: Floats, same: Mask) -> Floats:
-    """Mann and Whitney's U / (n₁ n₂) over each row's rated pairs, so ties count half."""
+    """Return each row's AUC over the pairs that it rated; NaN without both kinds of pair."""
     rated = ~np.isnan(ratings)
-    sames, differents = rated[:, same].sum(axis=1), rated[:, ~same].sum(axis=1)
-    wins = _ranks(ratings, rated)[:, same].sum(axis=1) - sames * (sames + 1) / 2
-    return ratio(wins, sames * differents)
+    rows = zip(ratings, rated & same, rated & ~same, strict=True)
+    return np.array([auc(row[sames], row[differents]) for row, sames, differents in rows], float)
 
 
-def habits(panel: Panel, judge: int) -> Habits:
-    """They need a midpoint, which an algorithm's scores lack. The criterion leaves out midpoint answers."""
+def response_style(panel: Panel, judge: int) -> ResponseStyle:
+    """Return how a judge used the scale. The criterion leaves out midpoint answers.
+
+    All is blank without a midpoint, which an algorithm's scores lack.
+    """
     row = panel.ratings[judge]
     rated = ~np.isnan(row)
     if panel.end is None or not panel.is_human[judge] or not rated.any():
-        return Habits()
+        return ResponseStyle()
     same, different = (row[rated & (row != 0) & kind] for kind in (panel.same, ~panel.same))
     bias = sensitivity(int((same > 0).sum()), len(same), int((different > 0).sum()), len(different))
-    return Habits(
+    return ResponseStyle(
         bias.criterion if len(same) and len(different) else None,
         float((row[rated] == 0).mean()),
         int((different >= CONFIDENT * panel.end - 1e-9).sum()),
@@ -89,12 +91,12 @@ def habits(panel: Panel, judge: int) -> Habits:
 
 
 def errors(panel: Panel) -> Mask:
-    """Ratings on the wrong side of the midpoint."""
+    """Mark the ratings on the wrong side of the midpoint."""
     return np.where(panel.same, panel.ratings < 0, panel.ratings > 0)
 
 
 def agreement(ratings: Floats) -> Floats:
-    """Spearman's rho of every two rows, over the pairs that both rated; NaN where either does not vary."""
+    """Return Spearman's rho of every two rows over their shared pairs; NaN where either does not vary."""
     rated = ~np.isnan(ratings)
     rho = np.full((len(ratings), len(ratings)), np.nan)
     for at, row in enumerate(ratings):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import islice
@@ -14,7 +14,6 @@ from facematch.errors import UserError
 from facematch.phrases import some
 from facematch.tables import delimited, workbooks
 from facematch.tables.cells import AmbiguousNumberError, CellError, is_spreadsheet_error, number_marks, quoted
-from facematch.tables.decoding import WESTERN
 
 T = TypeVar("T")
 Marks = defaultdict[int | None, set[str]]  # by the place of a column
@@ -35,7 +34,7 @@ class NoHeaderError(UserError):
 
 
 def column_key(name: str) -> str:
-    """A name without case or spacing. A gap between digits stays, since Q1_11 is not Q11_1."""
+    """Return a name without case or spacing. A gap between digits stays, since Q1_11 is not Q11_1."""
     return _column_key(name[:_LONGEST_NAME])
 
 
@@ -64,7 +63,7 @@ class Columns:
         return self._places.get(column_key(name), [])
 
     def first_of(self, names: Iterable[str]) -> str:
-        """The first of these names to be a column, as the file spells it; empty if none is."""
+        """Return the first of these names to be a column, as the file spells it; empty if none is."""
         return next((self.names[self.places(name)[0]] for name in names if name in self), "")
 
 
@@ -90,7 +89,7 @@ class Table:
         self._indexes: dict[str, int | None] = {}
 
     def index(self, column: str) -> int | None:
-        """The column's place in `Row.cells`. A repeated name is an error only if it is asked for."""
+        """Return the column's place in `Row.cells`. A repeated name is an error only if it is asked for."""
         if column not in self._indexes:  # asked for every cell that is read
             places = self.columns.places(column)
             if len(places) > 1:
@@ -108,21 +107,13 @@ class Table:
     def __iter__(self) -> Iterator["Row"]:
         return self.rows()
 
-    def rows(
-        self, problems: list[str] | None = None, skip: tuple[str, Collection[str]] = ("", ())
-    ) -> Iterator["Row"]:
-        """Each row with content. One with surplus cells raises, or is skipped and added to `problems`.
-
-        `skip` is a column and values in it whose rows are of no use; passing them over early saves time.
-        """
-        marker, useless = self.index(skip[0]), skip[1]
+    def rows(self, problems: list[str] | None = None) -> Iterator["Row"]:
+        """Yield each row with content. One with surplus cells raises, or is added to `problems` instead."""
         header = self.columns.names
         width = len(header)
         for number, record in enumerate(self._records(), self.header_row + 1):
             if number > MAX_ROWS:
                 raise UserError(f"{self.name} has more than {MAX_ROWS:,} rows; split it")
-            if marker is not None and len(record) == width and record[marker] in useless:
-                continue
             cells = list(map(str.strip, record))
             if not any(cells) or cells == header:  # joined files repeat their header
                 continue
@@ -143,7 +134,10 @@ class Table:
         return islice(self.grid.records(), self.header_row, None)
 
     def settle(self, column: str, number: AmbiguousNumberError) -> str:
-        """The number as its column shows that it is meant, or else its file. Raises it where neither does."""
+        """Return the number as its column shows that it is meant, or else its file.
+
+        Raises it where neither does.
+        """
         decimals, thousands = self._number_marks
         place, mark = self.index(column), number.mark
         if mark in thousands[place]:
@@ -189,7 +183,7 @@ class Row:
         return f"{self.table.name}, row {self.number}"
 
     def __getitem__(self, column: str) -> str:
-        """The cell's text; empty if the table has no such column."""
+        """Return the cell's text; empty if the table has no such column."""
         index = self.table.index(column)
         text = "" if index is None else self.cells[index]
         if text.startswith(("#", "Err:")) and is_spreadsheet_error(text):
@@ -249,12 +243,12 @@ def read_table(
 
 def read_headerless(path: Path, names: Sequence[str], separator: str, name: str) -> Table:
     """Open a UTF-8 text table that has these columns and no header."""
-    records = partial(delimited.read_records, path, name, "utf_8_sig", separator)
+    records = partial(delimited.read_records, path, name, "utf_8", separator)
     return Table(name, Columns(names), 0, Grid(records, separator))
 
 
 def _first_sheet(tables: list[Table]) -> Table:
-    """The first of these sheets, unless another goes on with its rows, which would then be lost."""
+    """Return the first of these sheets. Raises if another goes on with its rows, which would be lost."""
     first, *others = [table for table in tables if len(tables) == 1 or any(table.rows([]))] or tables[:1]
     for other in others:
         if other.columns.keys() == first.columns.keys():
@@ -269,7 +263,7 @@ def _first_sheet(tables: list[Table]) -> Table:
 
 
 def _grids(path: Path, name: str) -> tuple[list[Grid], list[str]]:
-    """The ways to read the file, with notes on what they assume."""
+    """Return the ways to read the file, with notes on what they assume."""
     try:
         if not path.is_file():
             raise UserError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
@@ -283,16 +277,13 @@ def _grids(path: Path, name: str) -> tuple[list[Grid], list[str]]:
         return [
             Grid(records, sheet=sheet) for sheet, records in workbooks.read_sheets(path, name).items()
         ], []
-    encoding = delimited.encoding_of(path, name)
-    assumed = (
-        f"{name} is not UTF-8, so its accents were read as Western European. "
-        "If they are not, save it as CSV UTF-8."
-    )
+    # Only the encoding's name is kept, so that the rows can stream from the file.
+    text = delimited.decode(path, name)
     grids = [
-        Grid(partial(delimited.read_records, path, name, encoding, separator), separator)
-        for separator in delimited.separators_of(path, encoding)
+        Grid(partial(delimited.read_records, path, name, text.encoding, separator), separator)
+        for separator in delimited.possible_separators(str(text))
     ]
-    return grids, [assumed] if encoding == WESTERN else []
+    return grids, delimited.encoding_notes(text, name)
 
 
 def _nearness(wanted: Sequence[str], row: Columns) -> tuple[bool, int, int]:
@@ -302,6 +293,8 @@ def _nearness(wanted: Sequence[str], row: Columns) -> tuple[bool, int, int]:
 def _no_header(name: str, nearest: Columns, wanted: Sequence[str], expected: str) -> str:
     if not any(nearest.names):
         return f"{name} is empty"
+    if "\0" in "".join(nearest.names):  # Quoting a binary file's row would tell the user nothing.
+        return f"{name} is not a table that facematch reads; save it as CSV UTF-8 or XLSX"
     missing = ", ".join(column for column in wanted if column not in nearest)
     lacking = expected or (f"a column named {missing}" if missing else "the expected columns")
     return f"{name} has no header with {lacking}; the nearest row reads {quoted(', '.join(nearest.names))}"

@@ -1,12 +1,26 @@
 """The analyses of Towler et al. (2023) on one panel, wherever its ratings came from."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
+from facematch.output.files import File
 from facematch.output.report import expert_figures as figures
-from facematch.output.report.document import Block, Cell, PValue, Table, attempt, cells, listed
+from facematch.output.report.document import (
+    Block,
+    Cell,
+    Document,
+    PValue,
+    Section,
+    Table,
+    attempt,
+    cells,
+    listed,
+    table_csv,
+)
+from facematch.output.report.page import render
 from facematch.phrases import counted, some
 from facematch.stats.estimates import Floats, InsufficientDataError, mean
 from facematch.stats.fusion import DRAWS, LARGEST_TEAM, Fusion, fuse, fuse_with_best
@@ -14,13 +28,13 @@ from facematch.stats.groups import two_groups
 from facematch.stats.judges import (
     CONFIDENT,
     FEWEST_SHARED_PAIRS,
-    Habits,
     Panel,
     Places,
+    ResponseStyle,
     agreement,
     errors,
-    habits,
     ratio,
+    response_style,
 )
 
 _MOST_IN_MAP, _MOST_POINTS, _MOST_NAMED = 400, 11, 10
@@ -31,7 +45,7 @@ _FLATTERED = (
 
 
 def analyse(panel: Panel, seed: int, suffix: str = "") -> list[Block]:
-    """`suffix` closes every title. What comes before it names the block's file."""
+    """Return every analysis of a panel. `suffix` closes each title; the rest names the block's file."""
     if not panel.members:
         return [f"Judges{suffix}: not reported. Nobody has rated both a same and a different pair."]
     return [
@@ -72,7 +86,7 @@ def _handling(panel: Panel, suffix: str) -> str:
 
 
 def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
-    each = [habits(panel, judge) for judge in range(len(panel.judges))]
+    each = [response_style(panel, judge) for judge in range(len(panel.judges))]
     scores = np.column_stack([panel.aucs, np.array(each, float)])
     measures = {  # each with the least and the most that it can be
         "AUC": (0, 1),
@@ -109,7 +123,7 @@ def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
     order = np.argsort(-panel.aucs, kind="stable").tolist()
     yield Table(
         f"Judges{suffix}",
-        ["judge", "group", "auc", *Habits._fields],
+        ["judge", "group", "auc", *ResponseStyle._fields],
         [[panel.judges[j], panel.groups[j], panel.aucs[j], *each[j]] for j in order],
         "The most accurate first.",
         shown=20,
@@ -117,7 +131,7 @@ def _accuracy(panel: Panel, suffix: str) -> Iterator[Block]:
 
 
 def _average(values: Floats, bounds: tuple[float, float]) -> Cell:
-    """One judge's value has no interval."""
+    """Return the mean with its interval, or a lone judge's value without one."""
     if len(values) > 1:
         return mean(values, bounds)
     return float(values[0]) if len(values) else None
@@ -145,7 +159,7 @@ def _scale_use(panel: Panel, suffix: str) -> Iterator[Block]:
         of_errors[group] = 100 * ratio(mistakes, mistakes.sum())
         parts = (answers.sum(axis=0), use[group].mean(axis=0), mistakes, of_errors[group])
         along += [[group, *row] for row in zip(points, *parts, strict=True)]
-        confident = sum(habits(panel, judge).confident_false_matches or 0 for judge in rows)
+        confident = sum(response_style(panel, judge).confident_false_matches or 0 for judge in rows)
         made = int(mistakes.sum())
         totals.append([group, made, confident, 100 * confident / made if made else None])
     yield figures.scale_use(points, of_errors, use, f"Scale use{suffix}")
@@ -218,3 +232,16 @@ def _fusion(panel: Panel, seed: int, suffix: str) -> Iterator[Block]:
         yield from _fusion_blocks(
             panel, best, f"Best algorithms, chosen on these same items{suffix}", _FLATTERED
         )
+
+
+def expert_files(panel: Panel, source: str, notes: Sequence[str], seed: int) -> Iterator[File]:
+    """Yield the analysis as files: each table as CSV, each figure as SVG, and all in report.html."""
+    blocks = [*notes, *analyse(panel, seed)]
+    for block in blocks:
+        if not isinstance(block, str):
+            stem = re.sub(r"\W+", "_", block.title.lower())
+            suffix, text = ("csv", table_csv(block)) if isinstance(block, Table) else ("svg", block.svg)
+            yield File(f"{stem}.{suffix}", [text.encode()])
+    section = Section("Judges, algorithms and teams", blocks)
+    document = Document(f"Report on {source}", "The analyses of Towler et al. (2023).", [], [section])
+    yield File("report.html", [render(document).encode()])

@@ -1,19 +1,16 @@
-"""Whose answers, and to which items, are analysed one item at a time.
-
-Only one group is taken, since pooling groups chosen for their extremes would distort every spread.
-"""
+"""Choose the people and items of the item analyses."""
 
 import numpy as np
 
 from facematch.output.report.answers import Answers
-from facematch.output.report.data import Given, ReportData, Sample
+from facematch.output.report.data import Administration, ReportData, Sample
 from facematch.rules.settings import CONTROL
 from facematch.stats.estimates import Floats, InsufficientDataError, need
 from facematch.tasks.items import Item
 
 
 def reference_group(data: ReportData) -> str:
-    """The controls or, where none is included, the first group with anyone in it."""
+    """Return the controls or, where none is included, the first group with anyone in it."""
     return next((name for name in data.groups if data.included.group(name)), CONTROL)
 
 
@@ -25,8 +22,8 @@ def reference_note(data: ReportData) -> str:
     return f" Group {reference_group(data)} only." if len(data.groups) > 1 else ""
 
 
-def group_answers(data: ReportData, given: Given, group: str = "") -> Answers:
-    """By default, the reference group's."""
+def group_answers(data: ReportData, given: Administration, group: str = "") -> Answers:
+    """Return the answers of a group's included people; by default, the reference group's."""
     answers = data.answers(given)
     members = data.included.group(group or reference_group(data)).sitting_ids
     rows = [at for at, key in enumerate(answers.sitting_ids) if key in members]
@@ -34,13 +31,13 @@ def group_answers(data: ReportData, given: Given, group: str = "") -> Answers:
     return Answers(kept, answers.items, answers.points[rows], answers.ratings[rows])
 
 
-def common_label(given: Given) -> str:
+def common_label(given: Administration) -> str:
     which = given.setup.task.common_label
     return f"{given.label} ({which})" if which else given.label
 
 
-def common_items(given: Given, answers: Answers) -> tuple[list[Item], Floats]:
-    """With the points of those who answered them all.
+def common_items(given: Administration, answers: Answers) -> tuple[list[Item], Floats]:
+    """Return the items that everyone is given, with the points of those who answered them all.
 
     They are sorted so that alternate ones make halves with the same mix of answers and difficulty.
     """

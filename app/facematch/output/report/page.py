@@ -21,8 +21,8 @@ from facematch.output.report.document import (
     number,
     p_value,
     plain,
+    table_csv,
 )
-from facematch.output.report.table_csv import table_csv
 from facematch.paths import SHIPPED
 from facematch.stats.estimates import Estimate
 
@@ -36,7 +36,7 @@ POLICY = (
 )
 
 
-class Shown(NamedTuple):
+class FormattedCell(NamedTuple):
     text: str
     n: str = ""
 
@@ -81,12 +81,12 @@ def _format_cell(value: Cell, digits: int) -> str:
     return number(value, digits)
 
 
-def _shown_rows(table: Table) -> Iterator[list[Shown]]:
-    """An estimate's n is printed with it, unless its row has a column called n that agrees."""
+def _shown_rows(table: Table) -> Iterator[list[FormattedCell]]:
+    """Yield the rows as printed. An estimate shows its n, unless the row's column called n agrees."""
     for row in table.rows[: table.shown]:
         stated = dict(zip(table.columns, row, strict=True)).get("n")
         yield [
-            Shown(
+            FormattedCell(
                 _format_cell(plain(value), table.digits),
                 f"n = {value.n:,}" if isinstance(value, Estimate) and value.n != stated else "",
             )
@@ -106,7 +106,7 @@ def _reasons(table: Table) -> list[str]:
 
 
 def _labelled_svg(figure: Figure, labels: Sequence[str]) -> str:
-    """A figure pasted into a slide must still say that it is not real."""
+    """Return a figure stamped with the cautions, so that on a slide it still says that it is not real."""
     if not labels:
         return figure.svg
     stamp = (
