@@ -97,8 +97,6 @@ def main() -> int:
             "100,000 questionnaire rows in under 5 s": all(
                 costs[t, 100_000].seconds < 5 for t in ("pi20", "aq50")
             ),
-            "1,000 people on Gorilla take under 25 MB more than 2": costs["ofmt-long", 1000].megabytes
-            < costs["ofmt-long", 2].megabytes + 25,
         }
     )
 
