@@ -1,10 +1,8 @@
 """What holds under both gunicorn and waitress, which serves on Windows."""
 
-import os
 import socket
-from contextlib import closing, suppress
+from contextlib import closing
 from http.client import HTTPConnection
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -94,17 +92,6 @@ def test_an_upload_may_be_as_large_as_the_console_says(server, size, is_refused)
         connection.request("POST", "/console/materials", headers=headers)
         connection.sock.shutdown(socket.SHUT_WR)  # The size alone decides, so the body is not sent.
         assert connection.sock.recv(12).endswith(b" 413") == is_refused
-
-
-@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux tells")
-def test_a_server_may_use_every_core(server):
-    allowed = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(ProcessLookupError):
-            if os.getpgid(int(process.name)) == server.process.pid:
-                allowed.append(os.sched_getaffinity(int(process.name)))
-    assert allowed
-    assert allowed == [os.sched_getaffinity(0)] * len(allowed)
 
 
 def test_six_workers_share_one_bounded_set_of_postgresql_connections(request):

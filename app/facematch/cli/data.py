@@ -8,7 +8,6 @@ import click
 
 from facematch.cli.common import FOLDER, NEW_FILE, Command, note, open_database, source_option, with_progress
 from facematch.errors import UserError
-from facematch.garbage import collect_rarely
 
 if TYPE_CHECKING:
     from facematch.studies.study import Source
@@ -89,7 +88,6 @@ def export(
         raise UserError(
             f"{out} holds {', '.join(stale)} from an earlier export. Delete it, or choose another --out."
         )
-    collect_rarely()
     wanted = open_database(), study, source, names
     with logged_export(*wanted), open_download(*wanted) as download:
         write_files(download.files, out)

@@ -17,7 +17,6 @@ from typing import TypeVar, cast
 from sqlalchemy import URL
 
 from facematch.errors import UserError
-from facematch.garbage import collect_rarely
 from facematch.store.database import Database
 from facematch.studies.access.audit import actor
 from facematch.watchdog import LIMITS, start_watchdog
@@ -90,7 +89,6 @@ def _leave_stopping_to_the_server() -> None:
 
 def _work(url: URL, folder: Path, user: str | None, job: Job, sender: Connection) -> None:
     _leave_stopping_to_the_server()
-    collect_rarely()
     actor.set(user)
     with closing(Database(url, folder)) as database, suppress(BrokenPipeError):
         try:

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from flask import Flask
 
 from facematch.errors import UserError
-from facematch.garbage import collect_rarely
 from facematch.web.console.guard import LARGEST_UPLOAD
 
 # A slow client occupies a thread for as long as it takes. Threads start only when all are occupied.
@@ -36,7 +35,6 @@ def serve(make_app: Callable[[], Flask], listener: socket.socket, workers: int) 
     def load() -> Flask:
         app = make_app()
         _compile_pages(app)
-        collect_rarely()
         return app
 
     if HAS_GUNICORN:
