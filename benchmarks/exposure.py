@@ -71,7 +71,7 @@ def serving_with_participant(server: Server, peer_folder: Path, load: Load) -> I
             reply = upstream.getresponse()
             passed_on = Response(reply.read(), reply.status, reply.getheaders())
         remove_hop_by_hop_headers(passed_on.headers)
-        if request.path in ("/scripts/consent.js", "/scripts/runner.js"):
+        if request.path.endswith(("/participant/consent.js", "/runner/main.js")):
             passed_on.data = b'import "/peer/participant.js";\n' + passed_on.data
         return passed_on
 

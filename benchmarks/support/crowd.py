@@ -63,9 +63,7 @@ async def arrive(link: Link) -> str:
             for file in files:
                 await each.send("file", file)
 
-        files = iter(
-            set(re.findall(r'"(/(?:static|scripts)/[^"]+)"', (await link.send("page", path)).body.decode()))
-        )
+        files = iter(set(re.findall(r'"(/static/[^"]+)"', (await link.send("page", path)).body.decode())))
         await asyncio.gather(*map(fetch_files, links))
 
     entry = f"{STUDY_PATH}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=1&SESSION_ID={secrets.token_hex(12)}"
