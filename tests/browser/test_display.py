@@ -14,12 +14,12 @@ from tests.support.browser import ENDLESS, PHONE, PHONE_SIDEWAYS, TRUE_CLOCKS, s
 from tests.support.lab import EXITS, pairs
 
 # Plays one exposure on a screen of each rate in turn, by stepping the real animation frame by frame.
-COUNT_FRAMES = """async ([folder, rates]) => {
+COUNT_FRAMES = """async (rates) => {
   let waiting = [];
   let now = 1e7;
   window.requestAnimationFrame = (callback) => waiting.push(callback);
   window.cancelAnimationFrame = () => (waiting = []);
-  const { expose } = await import(`${folder}/exposure.js`);
+  const { expose } = await import(new URL("../runner/exposure.js", document.scripts[0].src));
   const faces = document.body.appendChild(document.createElement("div"));
   faces.style.opacity = "0";
   const frame = async (hz) => {
@@ -86,7 +86,7 @@ def test_the_screen_goes_from_cross_to_both_faces_to_the_question_and_nothing_mo
 
 def test_1600_ms_is_within_a_frame_from_30_to_240_hz_as_the_rate_changes(site, visit):
     rates = [60, 144, 30, 240, 59.94, 75, 120, 165, 50]
-    results = visit(f"{site.url}/").page.evaluate(COUNT_FRAMES, ["/static/runner", rates])
+    results = visit(f"{site.url}/").page.evaluate(COUNT_FRAMES, rates)
     assert [result["hz"] for result in results] == rates
     for result in results:
         frame_ms = 1000 / result["hz"]

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 READ = """async (cases) => {
-  const { readNumber } = await import("/static/runner/numbers.js");
+  const { readNumber } = await import(new URL("../runner/numbers.js", document.scripts[0].src));
   return cases.map(([typed, mark]) => readNumber(typed, mark));
 }"""
 AGE = {"name": "years", "text": "Age?", "type": "number", "min": 1, "max": 120}

@@ -1,3 +1,4 @@
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -172,7 +173,8 @@ def test_links_keep_the_public_addresss_path(any_lab, stripped):
     study = any_lab.short_study()
     client = create_app(any_lab.database, WebConfig("https://example.org/lab/faces")).test_client()
     link = ("" if stripped else "/lab/faces") + prolific_link(study)
-    assert '"/lab/faces/static/participant/style.css"' in client.get(link).text
+    [style] = re.findall(r'"(/lab/faces/static/\w+/participant/style.css)"', client.get(link).text)
+    assert client.head(style.removeprefix("/lab/faces") if stripped else style).status_code == 200
     assert agree(client, link).location.startswith(f"/lab/faces/s/{study.name}/")
 
 

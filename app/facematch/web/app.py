@@ -1,7 +1,8 @@
 """The application factory."""
 
 import logging
-import mimetypes
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, request
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -9,10 +10,9 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from facematch.catalogue import catalogue
 from facematch.paths import SHIPPED
 from facematch.store.database import Database
-from facematch.web import console, entry, failures, front, plugin_files, runner, scripts
+from facematch.web import console, entry, failures, front, runner, static_files
 from facematch.web.config import WebConfig
 from facematch.web.context import new_limiter
-from facematch.web.middleware import remembering_files, under_prefix
 
 LARGEST_REQUEST = 64_000
 
@@ -32,24 +32,34 @@ class _App(Flask):
 
 
 def create_app(database: Database, config: WebConfig) -> Flask:
-    # Windows takes this from its registry, where it is often text/plain, which browsers refuse to run.
-    mimetypes.add_type("text/javascript", ".js")
-    app = _App("facematch", template_folder=SHIPPED / "templates", static_folder=SHIPPED / "static")
+    app = _App("facematch", template_folder=SHIPPED / "templates", static_folder=None)
     catalogue()  # A broken plug-in is named as the server starts.
     app.config.update(MAX_CONTENT_LENGTH=LARGEST_REQUEST)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.extensions.update(database=database, config=config, limiter=new_limiter())
-    for module in (front, entry, runner, scripts, plugin_files, failures):
+    for module in (front, entry, runner, failures):
         app.register_blueprint(module.blueprint)
     console.install(app)
     app.after_request(_add_headers)
-    wsgi = remembering_files(app.wsgi_app)
+    wsgi: WSGIApplication = static_files.install(app)
     if config.prefix:
-        wsgi = under_prefix(wsgi, config.prefix)
+        wsgi = _under_prefix(wsgi, config.prefix)
     if config.proxies:
         wsgi = ProxyFix(wsgi, x_for=config.proxies, x_proto=1, x_host=1, x_prefix=1)
     app.wsgi_app = wsgi  # type: ignore[method-assign,assignment]
     return app
+
+
+def _under_prefix(app: WSGIApplication, prefix: str) -> WSGIApplication:
+    """Serve below the public address's path, whether or not the proxy strips it."""
+
+    def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if f"{environ['PATH_INFO']}/".startswith(f"{prefix}/"):
+            environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix) or "/"
+        environ["SCRIPT_NAME"] = prefix
+        return app(environ, start_response)
+
+    return mounted
 
 
 def _add_headers(response: Response) -> Response:

@@ -18,7 +18,7 @@ from facematch.tasks.contract import explain
 from facematch.tasks.screens import LONGEST_RESPONSE
 from facematch.web.context import database
 from facematch.web.pages import exit_page, page, storage_key
-from facematch.web.plugin_files import plugin_files
+from facematch.web.static_files import plugin_files, runner_modules
 
 _PIECES_AT_ONCE = 40
 _STATUS = {"unknown": 404, "withdrawn": 410, "invalid": 422, "stale": 409, "gap": 409, "answered": 409}
@@ -63,7 +63,7 @@ def sitting_page(name: str, token: str) -> ResponseReturnValue:
         "text": study.version.text.for_browser,
         "plugins": {name: plugin_files(name) for name in {setup.test.plugin for setup in study.setups}},
     }
-    return page("run", study, sitting.source, settings=settings)
+    return page("run", study, sitting.source, settings=settings, modules=runner_modules())
 
 
 @blueprint.post("/open")
