@@ -3,6 +3,7 @@ import io
 import pytest
 from playwright.sync_api import expect
 
+from facematch.catalogue import template_text
 from facematch.studies.design.draft import draft_of, read_form, to_toml
 from facematch.studies.design.presets import starting_file, starting_points
 from facematch.studies.library import import_materials
@@ -116,3 +117,49 @@ def test_a_study_is_made_edited_and_opened_in_the_browser(site, visit):
     desk.field("Title").fill("Still editable")
     desk.submit("Save")
     expect(page.get_by_role("status")).to_contain_text("Saved as version 4")
+
+
+def test_an_own_scale_twice_a_cutoff_and_a_multiple_choice_are_set_and_found_again(site, visit, tmp_path):
+    (table := tmp_path / "own-mood.csv").write_text(template_text("questionnaire"))
+    page = visit(site.url + member_link(site.lab, "scaler")).page
+    desk = Desk(page)
+    page.goto(f"{site.url}/console/materials")
+    page.set_input_files("[name=files]", table)
+    desk.submit("Check and import")
+    page.get_by_role("link", name="Make a study").click()
+    desk.field("Study name").fill("scaled")
+    desk.submit("Create study")
+    for test in ("questionnaire", "questions"):
+        desk.field("Test to add").select_option(test)
+        desk.submit("Add test")
+    desk.submit("Add question")
+    typed = {
+        "tests[2].name": "after",
+        "tests[3].settings.questions[1].name": "aids",
+        "tests[3].settings.questions[1].text": "Which do you wear?",
+        "tests[3].settings.questions[1].options": "Glasses\nLenses",
+    }
+    for name, value in typed.items():
+        page.fill(f"[name='{name}']", value)
+    desk.field("Type").select_option("multiple")
+    desk.submit("Save")
+
+    page.get_by_text("Exclusion rules").click()
+    desk.submit("Add cut-off")
+    desk.submit("Save")
+    expect(page.get_by_role("alert")).to_contain_text("Cut-off 1, Score: must be filled in")
+    offered = desk.field("Score").evaluate("(input) => [...input.list.options].map((each) => each.value)")
+    assert {"questionnaire_total", "after_total", "after_first"} <= set(offered)
+    assert "questions_aids" not in offered
+    cutoff = {"Score": "after_total", "At least": "5", "Reason": "mood"}
+    for label, value in cutoff.items():
+        desk.field(label).fill(value)
+    desk.submit("Save")
+
+    expect(page.get_by_role("status")).to_contain_text("Saved as version 3")
+    for count in ("(1 question)", "(1 cut-off)"):
+        page.get_by_text(count).click()
+    desk.look("designing-own-scale")
+    assert {name: page.input_value(f"[name='{name}']") for name in typed} == typed
+    assert {label: desk.field(label).input_value() for label in cutoff} == cutoff
+    expect(desk.field("Type")).to_have_value("multiple")

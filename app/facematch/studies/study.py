@@ -94,6 +94,12 @@ class Study:
         names = {column.name for setup in given for column in setup.test.columns(setup.task)}
         return names | {ATTENTION_COLUMN.name for setup in given if setup.feeds_attention_rule}
 
+    @property
+    def numeric_scores(self) -> list[str]:
+        """The names of its tests' scores that a cut-off can be set on."""
+        columns = (column for setup in self.setups for column in setup.test.columns(setup.task))
+        return list(dict.fromkeys(column.name for column in columns if column.type not in ("text", "time")))
+
     def entry_of(self, wave: int, setup: ConfiguredTest) -> TestEntry | None:
         """Return the entry that lists a test, unless it has been changed since a preview began it."""
         listed = self.design(wave) if wave in self.file.wave_numbers else []

@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 
 from facematch.catalogue import all_tests
+from facematch.phrases import counted
 from facematch.rules.settings import SETTING_LABELS
 from facematch.studies.design.draft import Draft
 from facematch.studies.design.form_schema import FieldSchema, below, row_schema, study_schema
@@ -48,6 +49,7 @@ class Field:
     children: "list[Field]" = field(default_factory=list)
     frozen: bool = False
     noun: str = ""  # what one of its rows is called
+    suggestions: str = ""  # the id of the page's list of likely values
     problems: list[str] = field(default_factory=list)
 
     def walk(self) -> "Iterator[Field]":
@@ -57,6 +59,16 @@ class Field:
 
     def child(self, key: str) -> "Field":
         return next(child for child in self.children if child.key == key)
+
+    @property
+    def counts(self) -> str:
+        """How many rows a group's lists hold, as in " (2 questions)", to show while it is folded away."""
+        lists = (child for child in self.children if child.kind == "rows" and child.children)
+        return "".join(f" ({counted(len(rows.children), rows.noun)})" for rows in lists)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} ({len(self.children)})" if self.kind == "rows" else self.label + self.counts
 
     @property
     def is_refused(self) -> bool:
@@ -110,6 +122,8 @@ def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: Begun | No
         if row.key in all_tests():
             _describe_test(row, suitable[row.key], len(draft["later_waves"]) + 1)
     root.child("rules").hint = _TURNING_OFF
+    for cutoff in root.child("rules").child("cutoffs").children:
+        cutoff.child("score").suggestions = "scores"
     if begun and begun.waves:
         _freeze(root, begun)
     return root
@@ -178,7 +192,8 @@ def _plainly(cause: str, refused: Field) -> str:
         is_cutoff = refused.path == f"rules.{refused.key}" and refused.key != "idle_hours"
         return f"must be filled in. {_TURNING_OFF * is_cutoff}".strip()
     if cause.startswith("String should match pattern"):
-        return f"is not written as it must be. {refused.hint}"
+        fault = "is not written as it must be" if any(refused.values) else "must be filled in"
+        return f"{fault}. {refused.hint}"
     return cause.replace("String should have at least 1 character", "must be filled in")
 
 

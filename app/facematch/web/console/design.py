@@ -33,6 +33,7 @@ def _page(
         version=version,
         frozen=begun.waves,
         tests=all_tests(),
+        scores=g.study.numeric_scores,
         shown=shown,
         changes=notes,
         unsaved=draft != draft_of(g.study.file),
@@ -44,7 +45,8 @@ def _page(
 
 @blueprint.get("")
 def form(study: str) -> str:
-    g.study.require_available()
+    if g.study.unavailable:
+        return render_template("console/design_unavailable.html")
     return _page(draft_of(g.study.file), g.study.version.number)
 
 

@@ -33,7 +33,9 @@ def save(study: str) -> ResponseReturnValue:
     entry, before = request.form.get("entry"), g.study.version.number
     if entry == "pause":
         g.study = set_open(database(), study, False)
-        flash("Entry is paused. Those inside can still finish.")
+        flash(
+            "Entry is paused." if g.study.unavailable else "Entry is paused. Those inside can still finish."
+        )
     if entry != "pause" or not g.study.unavailable:
         g.study = save_codes(database(), g.study, request.form, edited_version())
     if not entry or g.study.version.number > before:
