@@ -11,10 +11,9 @@ from facematch.web.console import (
     launch,
     materials,
     members,
-    monitoring,
-    new_study,
     participants,
     payment,
+    studies,
 )
 from facematch.web.console.guard import ConsoleSessions
 from facematch.web.console.uploads import UploadRequest
@@ -22,14 +21,13 @@ from facematch.web.console.uploads import UploadRequest
 _SECTIONS = (
     data,
     payment,
-    new_study,
     design,
     launch,
     accounts,
     materials,
     members,
     participants,
-    monitoring,
+    studies,
 )
 
 

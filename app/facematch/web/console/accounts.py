@@ -26,7 +26,7 @@ def _begin(token: str) -> ResponseReturnValue:
     wanted = request.args.get("next", "")
     if wanted.startswith("/console/") and wanted.isprintable():
         return redirect(request.script_root + wanted, 303)
-    return redirect(url_for("console.monitoring.studies"), 303)
+    return redirect(url_for("console.studies.index"), 303)
 
 
 @blueprint.get("/sign-in")
@@ -51,7 +51,7 @@ def welcome(token: str) -> ResponseReturnValue:
         return _begin(accounts.follow_link(database(), token))
     except UserError as error:
         if accounts.find_login(database(), session.get("login", "")):
-            return redirect(url_for("console.monitoring.studies"), 303)
+            return redirect(url_for("console.studies.index"), 303)
         return _sign_in_form(error), 401
 
 

@@ -16,7 +16,7 @@ from facematch.store.database import Database
 from facematch.studies.review.monitoring import count_sittings
 from facematch.studies.study import Source
 from facematch.web.background import ProcessDiedError, run_in_subprocess
-from facematch.web.console.choices import chosen_source
+from facematch.web.console.guard import chosen_source
 from facematch.web.context import database
 
 _TYPES = {

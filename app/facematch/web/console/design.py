@@ -1,6 +1,6 @@
 """Editing a study in a form, or as a file."""
 
-from flask import Blueprint, Response, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from facematch.catalogue import all_tests
@@ -12,12 +12,17 @@ from facematch.studies.design.freezing import get_begun
 from facematch.studies.design.presets import suitable_materials
 from facematch.studies.design.versions import StaleError, UnconfirmedError
 from facematch.studies.loading import get_study
-from facematch.web.console.choices import edited_version
 from facematch.web.console.guard import shown_again_by
 from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
 blueprint = Blueprint("design", __name__, url_prefix="/studies/<study>/design")
+
+
+def edited_version() -> int:
+    """The version of the study that the form was showing."""
+    version = request.form.get("version", 0, int)
+    return version if version > 0 else abort(400)
 
 
 def _page(

@@ -5,6 +5,7 @@ A route whose path has <study> or <materials> is refused to anyone who is not a 
 
 from collections.abc import Callable
 from functools import wraps
+from typing import cast, get_args
 from urllib.parse import urlsplit
 
 from flask import (
@@ -31,6 +32,7 @@ from facematch.studies.access.accounts import cookie_key, find_login
 from facematch.studies.access.audit import actor
 from facematch.studies.access.membership import Owned, visible_names
 from facematch.studies.loading import get_study
+from facematch.studies.study import Source
 from facematch.web.context import database
 
 PUBLIC = {"console.accounts.sign_in_page", "console.accounts.sign_in", "console.accounts.welcome"}
@@ -78,6 +80,16 @@ def _check_membership(named: dict[str, str]) -> None:
             abort(404)
     if "study" in named:
         g.study = get_study(database(), named["study"])
+
+
+def chosen_source() -> Source:
+    source = request.values.get("source", "live")
+    return cast(Source, source) if source in get_args(Source) else abort(404)
+
+
+def chosen_wave() -> int:
+    wave = request.values.get("wave", 1, int)
+    return wave if wave in g.study.file.wave_numbers else abort(404)
 
 
 def _forget_actor(_: BaseException | None) -> None:

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from facematch.rules.settings import CONTROL
 from facematch.studies.design import launching
 from facematch.studies.design.versions import save_codes, set_open
-from facematch.web.console.choices import edited_version
+from facematch.web.console.design import edited_version
 from facematch.web.console.guard import shown_again_by
 from facematch.web.context import database, public_address
 

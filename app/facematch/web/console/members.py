@@ -44,6 +44,4 @@ def change(study: str = "", materials: str = "") -> ResponseReturnValue:
     if leaving and study:
         flash(f"{leaving} is removed. Earlier preview links no longer work; Launch has new ones.")
     gone = leaving == g.login.user
-    return redirect(
-        url_for("console.monitoring.studies") if gone else request.script_root + request.path, 303
-    )
+    return redirect(url_for("console.studies.index") if gone else request.script_root + request.path, 303)

@@ -18,8 +18,7 @@ from facematch.studies.review import attaching, overrides
 from facematch.studies.review.person import SHOWN_REPORTS, load_person
 from facematch.studies.review.search import Search, search_wave, sittings_of
 from facematch.web.console import charts
-from facematch.web.console.choices import chosen_source, chosen_wave
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.guard import chosen_source, chosen_wave, shown_again_by
 from facematch.web.console.uploads import read_upload
 from facematch.web.context import database
 

@@ -1,21 +1,46 @@
-"""Starting a study."""
+"""The pages that list the studies, show one's overview and start a new one."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+import time
+
+from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from facematch.catalogue import all_tests
+from facematch.catalogue import all_tests, catalogue
+from facematch.studies.access.membership import visible_names
 from facematch.studies.design import presets
 from facematch.studies.design.versions import save_study
 from facematch.studies.recruiters import RECRUITERS
-from facematch.web.console.guard import shown_again_by
+from facematch.studies.review.monitoring import list_studies, watch
+from facematch.web.console import charts
+from facematch.web.console.guard import chosen_source, chosen_wave, shown_again_by
 from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
-blueprint = Blueprint("new_study", __name__, url_prefix="/new-study")
+blueprint = Blueprint("studies", __name__)
 
 
-@blueprint.get("")
-def form() -> str:
+@blueprint.get("/studies/<study>")
+def overview(study: str) -> str:
+    source, wave, now = chosen_source(), chosen_wave(), time.time()
+    seen = watch(database(), g.study, source, wave, now)
+    return render_template(
+        "console/overview.html", source=source, wave=wave, now=now, seen=seen, charts=charts
+    )
+
+
+@blueprint.get("/")
+def index() -> str:
+    mine = visible_names(database(), "study")
+    return render_template(
+        "console/studies.html",
+        summaries=[summary for summary in list_studies(database()) if summary.study.name in mine],
+        plugin_problems=catalogue().problems,
+        has_materials=bool(visible_names(database(), "materials")),
+    )
+
+
+@blueprint.get("/new-study")
+def new() -> str:
     suitable, wanted = presets.suitable_materials(database()), request.args.get("materials")
     fitting = (test for test, names in suitable.items() if wanted in names)
     start = request.args.get("preset") or next(fitting, presets.DEFAULT_PRESET)
@@ -32,8 +57,8 @@ def form() -> str:
     )
 
 
-@blueprint.post("")
-@shown_again_by(form)
+@blueprint.post("/new-study")
+@shown_again_by(new)
 def create() -> ResponseReturnValue:
     sent = request.form
     if "upload" in sent:
