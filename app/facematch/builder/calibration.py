@@ -15,8 +15,8 @@ from facematch.store.schema import parts
 from facematch.studies.library import import_materials, materials_hash
 from facematch.studies.loading import get_study
 from facematch.studies.participation.progress import responses_from
-from facematch.studies.review.statuses import load_statuses
-from facematch.studies.study import Source, Study, of_sittings
+from facematch.studies.review.statuses import load_statuses, of_sittings
+from facematch.studies.study import Source, Study
 
 FEWEST_PEOPLE, ADVISED_PEOPLE = 50, 300
 

@@ -3,14 +3,14 @@
 import hmac
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy import ColumnElement, Select, Table, select
+from sqlalchemy import ColumnElement
 
 from facematch.catalogue import ConfiguredTest
 from facematch.errors import UserError
 from facematch.rules.settings import CONTROL
-from facematch.store.schema import participants, sittings
+from facematch.store.schema import participants
 from facematch.studies.configured_tests import UnavailableTestError
 from facematch.studies.recruiters import RECRUITERS, Exit, Outcome, Recruiter, resolve_exit
 from facematch.studies.study_file import StudyFile, TestEntry
@@ -161,9 +161,3 @@ class Study:
         later = self.file.later_waves[wave - 2]
         opens = previous_ended_at + later.after_days * DAY_S
         return opens, opens + later.window_days * DAY_S
-
-
-def of_sittings(table: Table, who: PeopleFilter, *names: str) -> Select[*tuple[Any, ...]]:
-    """Those columns of these people's rows, after each row's `sitting_id`."""
-    joined = table.join(sittings).join(participants)
-    return select(*table.c[("sitting_id", *names)]).select_from(joined).where(who)

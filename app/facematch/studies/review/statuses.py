@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, Table, func, select
 
 from facematch.catalogue import ConfiguredTest
 from facematch.rules.exclusions import Override, SittingRow, apply_rules
@@ -23,7 +23,7 @@ from facematch.store.schema import (
 )
 from facematch.studies.configured_tests import load_configured_test
 from facematch.studies.participation.summaries import ASKED_IF_ADULT
-from facematch.studies.study import PeopleFilter, Source, Study, of_sittings
+from facematch.studies.study import PeopleFilter, Source, Study
 from facematch.tasks.contract import Column, Scores
 
 SITTINGS_AT_ONCE = 250
@@ -204,3 +204,9 @@ class Results:
             replace(row, scores=scores[key] | row.scores, tests=tests[key], sitting=stored[key])
             for key, row in zip(ids, rows, strict=True)
         ]
+
+
+def of_sittings(table: Table, who: PeopleFilter, *names: str) -> Select[*tuple[Any, ...]]:
+    """Those columns of these people's rows, after each row's `sitting_id`."""
+    joined = table.join(sittings).join(participants)
+    return select(*table.c[("sitting_id", *names)]).select_from(joined).where(who)
