@@ -16,5 +16,5 @@ class ProblemsError(UserError):
         self.problems = list(problems)
 
     def __reduce__(self) -> tuple[type["ProblemsError"], tuple[str, list[str]]]:
-        """Lets it be pickled, so that it can come from another process."""
+        """Support pickling, so that the error can come from another process."""
         return type(self), (self.summary, self.problems)

@@ -1,4 +1,4 @@
-"""Where the shipped templates, scripts, migrations and stimuli are."""
+"""The folder that holds the shipped templates, scripts, migrations and stimuli."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Counts and lists, as messages and the report word them."""
+"""Word counts and lists for messages and the report."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,11 @@ _MOST_NAMED = 8
 
 
 def counted(count: int, one: str, many: str = "") -> str:
+    """Return a count with its noun, such as "1 pair" or "2,000 pairs"."""
     return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
 def some(names: Sequence[object]) -> str:
-    """A list short enough for a message."""
+    """Join names into a list that is short enough for a message."""
     rest = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(map(str, names[:_MOST_NAMED])) + rest

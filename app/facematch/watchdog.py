@@ -1,4 +1,4 @@
-"""The limits on a process that reads a user's file. No check of the file can tell what it will cost."""
+"""Limit the memory and time of a process that reads a user's file, whose cost no check can foresee."""
 
 import os
 import threading

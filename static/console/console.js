@@ -1,4 +1,4 @@
-// Small comforts on every console page; each page works without them.
+// Progressive enhancements for every console page; each page works without them.
 
 addEventListener("click", async ({ target }) => {
   const button = target instanceof Element && target.closest("[data-copy]");

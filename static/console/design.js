@@ -1,4 +1,4 @@
-// Comforts for the study forms; they work without them.
+// Warns of unsaved changes, and shows a chosen preset at once. The study forms work without it.
 
 const unsaved = document.getElementById("unsaved");
 const design = unsaved?.closest("form");

@@ -1,4 +1,4 @@
-// On every page outside a running test.
+// Runs on every page outside a running test: sends leftover answers, and leads back to a sitting.
 
 import { find } from "../runner/dom.js";
 import { sendLeftovers } from "../runner/outbox.js";

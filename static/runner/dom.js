@@ -1,3 +1,5 @@
+// Creates and finds elements.
+
 /**
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag

@@ -27,7 +27,7 @@ request = requestAnimationFrame(sample);
 /** @returns {Promise<number>} */
 const nextFrame = () => new Promise(requestAnimationFrame);
 
-/** A busy page skips frames, so average only the gaps near the short end. */
+/** Return the time of one frame. A busy page skips frames, so only the gaps near the short end count. */
 export async function frameMs() {
   while (gaps.length < 8) await nextFrame();
   const recent = gaps.slice(-RECENT_FRAMES).sort((a, b) => a - b);
@@ -42,7 +42,10 @@ export async function frameMs() {
   return estimate;
 }
 
-/** A page that asks for frames makes the compositor wait for it, which moves an edge by a frame when it is busy. */
+/**
+ * Stop measuring frames, and return a function that resumes it. A page that asks for frames makes the
+ * compositor wait for it, which moves an edge by a frame when it is busy.
+ */
 export function suspendSampling() {
   cancelAnimationFrame(request);
   return () => {

@@ -84,7 +84,7 @@ export class Images {
   }
 
   /**
-   * A slow download may take as long as it needs; only a silent one is given up.
+   * Fetch one bundle. A slow download may take as long as it needs; only a silent one is given up.
    * @param {number} first
    * @param {number} count
    * @param {AbortSignal} signal

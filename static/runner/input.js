@@ -24,7 +24,7 @@ export function acceptInputFrom(time) {
 export const responseTimeMs = (event) => event.timeStamp - openedAt;
 
 /**
- * Tell whether a key was pressed, by the queued typed or, on a layout without Latin letters or plain digits,
+ * Tell whether a key was pressed, by the letter typed or, on a layout without Latin letters or plain digits,
  * by the key's place.
  * @param {KeyboardEvent} event
  * @param {string} key

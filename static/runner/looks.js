@@ -65,7 +65,7 @@ export class ExposureLog {
     else if (isScored || this.#look.starts > 1) this.#tell();
   }
 
-  /** Nothing was shown after all. */
+  /** Take back a start at which nothing was shown after all. */
   withdraw() {
     this.#note({ ...this.#look, starts: this.#look.starts - 1 });
   }
@@ -78,7 +78,7 @@ export class ExposureLog {
     if (!this.#note({ ...this.#look, ...showing, finished })) this.#tell();
   }
 
-  /** The trial is answered; if it comes up again, that is a second look. */
+  /** Move past an answered trial; if it comes up again, that is a second look. */
   leave() {
     const position = this.#look.position + 1;
     this.#reached = Math.max(this.#reached, position);

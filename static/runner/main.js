@@ -1,3 +1,5 @@
+// The runner's entry point: opens the sitting, runs it, and leaves for its last page.
+
 import { call, followReplies, isSittingGone } from "./network.js";
 import { sendLeftovers } from "./outbox.js";
 import { settings } from "./settings.js";

@@ -1,3 +1,5 @@
+// Calls the server, and tries again until it answers.
+
 const REPLY_TIMEOUT_MS = 10_000;
 const LONGEST_BACKOFF_MS = 4000;
 const MAX_PROXY_REFUSALS = 4;

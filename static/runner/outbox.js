@@ -80,7 +80,7 @@ export class Outbox {
     }
   }
 
-  /** Resolves when nothing is left that can be sent. */
+  /** Send what is waiting, and resolve when nothing is left that can be sent. */
   send() {
     this.#sending ??= this.#drain();
     return this.#sending;

@@ -14,7 +14,7 @@ export class Pacing {
   }
 
   /**
-   * After a long wait, the participant may have looked away.
+   * Wait for some work, and require a pause if it took long, since the participant may have looked away.
    * @template T
    * @param {Promise<T>} work
    * @param {"loading" | "saving"} key
@@ -30,7 +30,7 @@ export class Pacing {
     this.#needsPause = true;
   }
 
-  /** The participant is about to answer, which shows as well as a pause that they are there. */
+  /** Drop a pause that is due, where an answer is about to show that the participant is there. */
   waivePause() {
     this.#needsPause = false;
   }
@@ -56,7 +56,7 @@ export class Pacing {
     this.#needsPause = false;
   }
 
-  /** The last step before a trial starts. */
+  /** Pause if one is due or the page is hidden, as the last step before a trial starts. */
   async ensureWatching() {
     if (this.#needsPause || document.hidden) await pauseToResume();
     this.#needsPause = false;

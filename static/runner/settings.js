@@ -1,3 +1,5 @@
+// The settings and strings that the server put in the page.
+
 import { element, find } from "./dom.js";
 
 /** @type {import("../types.js").Settings} */

@@ -61,7 +61,8 @@ export class Sitting {
   }
 
   /**
-   * When a sitting changes browser, the server marks only so many trials as possibly seen.
+   * Tell whether a trial must wait for the outbox. When a sitting changes browser, the server marks only so
+   * many trials as possibly seen.
    * @param {number} position
    */
   #isTooFarAhead(position) {
@@ -201,7 +202,7 @@ export class Sitting {
 }
 
 /**
- * Each reply numbers its screens afresh, so a trial takes its screen from the reply that it came in.
+ * Return a reply's trials, each with its screen, since every reply numbers its screens afresh.
  * @param {Part} part
  * @param {number} first The position of its first trial.
  * @returns {Trial[]}

@@ -1,3 +1,5 @@
+// Runs one trial, timed or untimed.
+
 import { Controls } from "./controls.js";
 import { element } from "./dom.js";
 import { expose } from "./exposure.js";

@@ -1,4 +1,4 @@
-// The one thing on the page at a time.
+// Shows one screen at a time: a trial, a pause, a wait or a halt.
 
 import { element, find } from "./dom.js";
 import { acceptInputFrom } from "./input.js";
@@ -31,7 +31,7 @@ export function show(name, content) {
 }
 
 /**
- * A self-paced screen.
+ * Show a screen until the participant presses its button.
  * @param {string} title
  * @param {Node[]} content
  * @param {string} label
@@ -51,7 +51,7 @@ export function pause(title, content, label = text("continue")) {
   );
 }
 
-/** Where it is missing or refused, the test simply runs in the window. */
+/** Ask for full screen. Where it is missing or refused, the test simply runs in the window. */
 async function fullScreen() {
   const granted = document.documentElement.requestFullscreen?.().catch(() => {});
   await Promise.race([granted, new Promise((resolve) => setTimeout(resolve, 1000))]);
@@ -127,7 +127,7 @@ export function partTitle({ number, count }, alone) {
   return count > 1 ? text("part", { number, count }) : text(alone);
 }
 
-/** Between trials: the same grey, with nothing to press. */
+/** Show the blank between trials: the same grey, with nothing to press. */
 export function clear() {
   show("blank", element("div"));
 }

@@ -1,4 +1,4 @@
-"""experts and judges."""
+"""The commands about expert judges: experts and judges."""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""score and exclude, for data collected elsewhere."""
+"""The commands for data collected elsewhere: score and exclude."""
 
 import csv
 from pathlib import Path

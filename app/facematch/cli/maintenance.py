@@ -1,4 +1,4 @@
-"""erase, backup and restore."""
+"""The commands that look after the data: erase, backup and restore."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""materials check, import, list and template."""
+"""The `materials` commands: check, import, list, template and demo-photos."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""plugins list and check."""
+"""The `plugins` commands: list and check."""
 
 from pathlib import Path
 

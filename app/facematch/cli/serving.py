@@ -1,4 +1,4 @@
-"""init, serve and demo."""
+"""The commands that set up and run the server: init, serve and demo."""
 
 import secrets
 import shlex

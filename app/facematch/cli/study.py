@@ -1,4 +1,4 @@
-"""study new, add, list, open, close and their helpers."""
+"""The `study` commands, which write, add, list, open and close studies."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

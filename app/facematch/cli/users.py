@@ -1,4 +1,4 @@
-"""user add, link, grant, list and remove."""
+"""The `user` commands: add, link, grant, list and remove."""
 
 import click
 

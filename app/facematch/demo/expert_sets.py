@@ -28,7 +28,7 @@ def _load(columns: Sequence[str], rows: Sequence[dict[str, str]]) -> Loaded:
 
 
 def _hard_pairs(people: list[list[Photo]], same: Sequence[bool]) -> list[dict[str, str]]:
-    """Each person beside their own least alike photo, or a stranger's most alike."""
+    """Pair each person with their own least alike photo, or with a stranger's most alike."""
     strangers = [photo for own in _men() if own not in people for photo in own]
     rows = []
     for (left, *own), is_same in zip(people, same, strict=True):

@@ -17,7 +17,7 @@ _SOUND_BYTES = 10_318
 
 
 class Photos(ImageSource):
-    """40 people in 10 photos each, s1/1.pgm to s40/10.pgm."""
+    """The AT&T photos: 40 people in 10 photos each, s1/1.pgm to s40/10.pgm."""
 
     label = "the AT&T photos"
 

@@ -79,5 +79,5 @@ def _thumbnail(file: str) -> tuple[float, ...]:
 
 
 def pixel_likeness(left: Photo, right: Photo) -> float:
-    """Likeness of pose, hair and shading, which needs no model."""
+    """Score two photos' likeness of pose, hair and shading, which needs no model."""
     return -math.dist(_thumbnail(left.file), _thumbnail(right.file))

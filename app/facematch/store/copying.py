@@ -1,4 +1,4 @@
-"""Copying a whole database, between SQLite and PostgreSQL alike, and clearing SQLite's free space."""
+"""Copy a whole database, between SQLite and PostgreSQL alike, and clear SQLite's free space."""
 
 import sqlite3
 import time

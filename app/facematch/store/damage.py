@@ -1,4 +1,4 @@
-"""Telling a damaged SQLite file from a sound one: a backup's checksum, and what SQLite itself finds."""
+"""Tell a damaged SQLite file from a sound one, by a backup's checksum and by what SQLite itself finds."""
 
 import sqlite3
 import zlib
@@ -17,7 +17,7 @@ _WAL, _MARK, _BLANK = b"\2\2", b"FMBK", bytes(4)
 
 
 class DamageError(Exception):
-    """The message says what is damaged."""
+    """A database is damaged; the message says where."""
 
 
 def _checksum(file: BinaryIO) -> bytes:

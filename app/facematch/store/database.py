@@ -29,6 +29,8 @@ CONNECTIONS_PER_SERVER = 20
 
 
 class Database:
+    """One installation's database, with its data folder and a cache of what cannot change."""
+
     def __init__(self, url: str | URL, folder: Path, lock: LockMode | None = None, workers: int = 1) -> None:
         """Connect on first use. `workers` is how many processes share one server's connections."""
         self.folder = folder  # for the little that is kept outside the database
@@ -47,7 +49,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent snapshot, which blocks no writer."""
+        """Open one consistent snapshot, which blocks no writer."""
         with self.engine.connect() as connection:
             if self.is_sqlite:
                 _begin(connection, "BEGIN")
@@ -57,14 +59,16 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction, durable when the block ends."""
+        """Open one transaction, which is durable when the block ends."""
         with self.write_turn, self.engine.begin() as connection:
             if self.is_sqlite:
                 _begin(connection, "BEGIN IMMEDIATE")
             yield connection
 
     def group_commit(self, work: Callable[[Connection], T]) -> T:
-        """Returns once `work` is durable. It may be rolled back and run again.
+        """Run `work` in a commit shared with other waiting writers, and return once it is durable.
+
+        It may be rolled back and run again.
 
         SQLite waits for the disk at each commit, so whatever queues up meanwhile shares the next one.
         """

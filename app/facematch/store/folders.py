@@ -1,4 +1,4 @@
-"""The data folder, the demo's own folder inside it, and making their files durable."""
+"""Find the data folder and the demo's own inside it, and make their files durable."""
 
 import os
 import sys

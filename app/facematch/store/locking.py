@@ -37,7 +37,10 @@ class LockedError(UserError):
 
 
 class RestoreLock:
-    """Taken whenever the engine connects, so that no connection is ever without it."""
+    """The lock against a restore.
+
+    It is taken whenever the engine connects, so that no connection is ever without it.
+    """
 
     def __init__(self, engine: Engine, folder: Path, mode: LockMode) -> None:
         self._mode = mode

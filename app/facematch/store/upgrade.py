@@ -1,4 +1,4 @@
-"""Bringing a database to this release's schema."""
+"""Bring a database to this release's schema."""
 
 from sqlalchemy import Connection, inspect, text
 
@@ -11,7 +11,7 @@ _POSTGRES_LOCK = 0x66616365
 
 
 def upgrade(database: Database) -> None:
-    """Safe to run from several servers at once: one migrates while the others wait."""
+    """Run the pending migrations. Several servers may call it at once: one migrates while the others wait."""
     known = sorted(file.name.partition("_")[0] for file in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
     with database.read() as connection:
         current = _revision(connection)

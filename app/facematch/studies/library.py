@@ -1,4 +1,4 @@
-"""The library of imported materials, which never change once they are stored."""
+"""Store and load imported materials, which never change once they are stored."""
 
 import hashlib
 import json
@@ -43,6 +43,7 @@ def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def name_after(manifest: Path) -> str:
+    """Return a default name for materials, made from their manifest's path."""
     stem = manifest.parent.name if manifest.stem.lower() == "manifest" else manifest.stem
     return re.sub(r"[^a-z0-9_]+", "-", stem.lower()).lstrip("0123456789_-").rstrip("-")[:60] or "set"
 
@@ -56,7 +57,7 @@ def own_name(database: Database, wanted: str) -> str:
 
 
 def import_materials(database: Database, name: str, loaded: Loaded) -> bool:
-    """Store all or nothing. False if these very materials were there already."""
+    """Store materials, all or nothing. Return False if these very materials were there already."""
     try:
         checked_name(name)
     except ValueError as error:
@@ -90,7 +91,10 @@ def materials_hash(connection: Connection, name: str) -> str | None:
 
 
 def load_materials(database: Database, connection: Connection, digest: str) -> Materials:
-    """An empty hash stands for the materials of a test that takes none."""
+    """Return the materials with this hash.
+
+    An empty hash stands for the materials of a test that takes none.
+    """
 
     def load() -> Materials:
         if not digest:
@@ -112,7 +116,7 @@ def get_materials(database: Database, name: str) -> Materials:
 
 
 def get_image(database: Database, materials_name: str, digest: str) -> bytes | None:
-    """An image, if it belongs to those materials."""
+    """Return an image, if it belongs to those materials."""
     if not any(digest in item.images for item in get_materials(database, materials_name).items):
         return None
     with database.read() as connection:

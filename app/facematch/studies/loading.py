@@ -43,7 +43,10 @@ def all_studies(database: Database, connection: Connection) -> list[Study]:
 
 
 def find_study(database: Database, connection: Connection, name: str, lock: bool = False) -> Study | None:
-    """With `lock`, nobody else enters or edits the study until the transaction ends."""
+    """Return the study of that name, if there is one.
+
+    With `lock`, nobody else enters or edits the study until the transaction ends.
+    """
     if not name.isprintable():
         return None
     row = connection.execute(_LOCKING if lock else _BY_NAME, {"name": name}).first()

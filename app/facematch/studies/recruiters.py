@@ -33,7 +33,7 @@ class Recruiter:
         return (self.id_param, *self.other_params) if self.id_param else ()
 
     def read(self, query: Mapping[str, str]) -> dict[str, str]:
-        """The recruiter's parameters that hold a real value, whatever the case of their names."""
+        """Return the recruiter's parameters that hold a real value, whatever the case of their names."""
         given = {name.lower(): value.strip() for name, value in query.items()}
         values = {name: given.get(name.lower(), "") for name in self.params}
         return {name: value for name, value in values.items() if not self._unfilled(value)}
@@ -68,7 +68,10 @@ RECRUITERS: dict[RecruiterKind, Recruiter] = {
 
 
 def normal_id(recruiter_id: str) -> str:
-    """One spelling for each person. Some paste their Prolific address, ID@email.prolific.com."""
+    """Return an id in one spelling for each person.
+
+    Some paste their Prolific address, ID@email.prolific.com.
+    """
     return re.sub(r"@email\.prolific\.com?$", "", recruiter_id.strip().lower())
 
 

@@ -24,6 +24,8 @@ PeopleFilter = ColumnElement[bool]  # a condition on participants
 
 @dataclass(frozen=True)
 class Version:
+    """One saved version of a study: its file, and each wave's configured tests."""
+
     number: int
     toml: str
     file: StudyFile
@@ -45,6 +47,8 @@ class Version:
 
 @dataclass(frozen=True)
 class Study:
+    """A study with its newest version, its secret and whether it is open."""
+
     id: int
     name: str
     is_open: bool
@@ -79,6 +83,7 @@ class Study:
             raise UnavailableTestError(" ".join([*self.unavailable, "Install it, and restart the server."]))
 
     def has(self, source: Source) -> PeopleFilter:
+        """Return the SQL condition that selects the study's participants from one source."""
         return (participants.c.study_id == self.id) & (participants.c.source == source)
 
     def require_wave(self, wave: int) -> None:
@@ -107,7 +112,7 @@ class Study:
         return next((entry for entry, each in listed if (each.test, each.task.settings) == wanted), None)
 
     def key(self, purpose: str) -> str:
-        """An unguessable string that is always the same for this study and purpose."""
+        """Return an unguessable string that is always the same for this study and purpose."""
         return hmac.new(self.secret.encode(), purpose.encode(), "sha256").hexdigest()[:32]
 
     @property
@@ -119,7 +124,7 @@ class Study:
         return self.key(f"wave/{wave}")
 
     def link(self, wave: int = 1, group: str = CONTROL, preview: bool = False) -> str:
-        """The path to give out, below the server's public address."""
+        """Return the path to give out, below the server's public address."""
         query = [
             *([f"wave={wave}"] if wave > 1 else []),
             *([f"key={self.wave_key(wave)}"] if wave > 1 and self.recruiter.id_links_waves else []),
@@ -129,7 +134,7 @@ class Study:
         return f"/s/{self.name}?{'&'.join(filter(None, query))}".rstrip("?")
 
     def links(self) -> dict[str, str]:
-        """Every link that the experimenter gives out, by whom it is for."""
+        """Return every link that the experimenter gives out, by whom it is for."""
         links = {"Participants": self.link()}
         for group in self.file.group_names[1:]:
             links[f"Group {group}"] = self.link(group=group)
@@ -143,21 +148,27 @@ class Study:
         return links
 
     def takes_wave(self, wave: int) -> bool:
-        """A later wave is its own study at the recruiter, and waits for its own completion code."""
+        """Tell whether a later wave can be entered.
+
+        It is its own study at the recruiter, and waits for its own completion code.
+        """
         return not self.recruiter.title or bool(self.file.exits(wave).get("finished"))
 
     def is_pretend(self, source: Source) -> bool:
         return self.file.recruiter.pretend or source != "live"
 
     def exit(self, source: Source, wave: int, outcome: Outcome, recruiter_id: str) -> Exit:
-        """Someone who came without the recruiter is not sent to it, nor shown its code."""
+        """Return the code and address for an outcome.
+
+        Someone who came without the recruiter is not sent to it, nor shown its code.
+        """
         by_plain_link = self.recruiter.title and not recruiter_id and not self.is_pretend(source)
         if by_plain_link or wave not in self.file.wave_numbers:
             return Exit()
         return resolve_exit(self.file.recruiter.kind, self.file.exits(wave).get(outcome, ""), recruiter_id)
 
     def window(self, wave: int, previous_ended_at: float) -> tuple[float, float]:
-        """When a later wave opens and closes for one person."""
+        """Return when a later wave opens and closes for one person."""
         later = self.file.later_waves[wave - 2]
         opens = previous_ended_at + later.after_days * DAY_S
         return opens, opens + later.window_days * DAY_S

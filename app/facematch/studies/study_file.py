@@ -220,7 +220,7 @@ class StudyFile(Settings):
 
 
 def read_study_file(path: Path) -> str:
-    """The file's text. Of one that is too long, only enough for `parse_study` to refuse it."""
+    """Return the file's text. Of one that is too long, read only enough for `parse_study` to refuse it."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             return file.read(LARGEST_FILE + 1)

@@ -27,11 +27,12 @@ _HEADERS = {
 
 class _App(Flask):
     def log_exception(self, exc_info: object) -> None:
-        """Flask would log the path, which holds a sitting's token."""
+        """Log a failure by its endpoint. Flask would log the path, which holds a sitting's token."""
         logging.getLogger("facematch").exception("Failed in %s", request.endpoint)
 
 
 def create_app(database: Database, config: WebConfig) -> Flask:
+    """Return the application that serves this database's studies and console."""
     app = _App("facematch", template_folder=SHIPPED / "templates", static_folder=None)
     catalogue()  # A broken plug-in is named as the server starts.
     app.config.update(MAX_CONTENT_LENGTH=LARGEST_REQUEST)

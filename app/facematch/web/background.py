@@ -1,4 +1,4 @@
-"""Heavy work in a process of its own. In a thread it would hold Python's lock against every save."""
+"""Run heavy work in a process of its own. In a thread it would hold Python's lock against every save."""
 
 import multiprocessing
 import os
@@ -35,7 +35,7 @@ class ProcessDiedError(Exception):
 
 
 def run_in_subprocess(database: Database, job: Job) -> Generator[bytes, None, None]:
-    """The job's chunks, made as they are read. Closing this ends the job at its next chunk."""
+    """Yield the job's chunks, made as they are read. Closing this ends the job at its next chunk."""
     with _PLACES:
         receiver, sender = _PROCESSES.Pipe(duplex=False)
         with sender:
@@ -53,7 +53,7 @@ def run_in_subprocess(database: Database, job: Job) -> Generator[bytes, None, No
 
 
 def read_in_subprocess(reader: Callable[[], T], name: str) -> T:
-    """What `reader` returns or refuses, from a process with limited memory. `name` is what it reads.
+    """Call `reader` in a process with limited memory, and return its result. `name` is what it reads.
 
     The reader and its result are pickled, so it is a module's function or a partial of one.
     """

@@ -1,4 +1,4 @@
-"""What the server is told by its environment."""
+"""The server's settings, read from its environment."""
 
 from dataclasses import dataclass
 from pathlib import Path

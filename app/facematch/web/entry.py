@@ -1,4 +1,4 @@
-"""From the link to consent. A GET here never writes, so a link preview takes no place."""
+"""The pages from a study's link to consent. A GET here never writes, so a link preview takes no place."""
 
 import secrets
 import time

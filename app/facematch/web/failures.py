@@ -1,4 +1,4 @@
-"""Whatever goes wrong, a participant gets plain words and a next step."""
+"""Error pages, which give a participant plain words and a next step."""
 
 import re
 
@@ -38,7 +38,7 @@ def _study_in_path() -> Study | None:
 
 @blueprint.before_app_request
 def refuse_null_characters() -> None:
-    """PostgreSQL cannot even compare such text."""
+    """Refuse a path with a null character, which PostgreSQL cannot even compare."""
     if "\0" in request.path:
         raise NotFound
 

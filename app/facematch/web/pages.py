@@ -1,4 +1,4 @@
-"""Rendering a participant's page in the study's language."""
+"""Render a participant's page in the study's language."""
 
 import math
 from datetime import UTC, datetime
@@ -32,6 +32,7 @@ def page(template: str, study: Study | None, source: Source = "live", **values: 
 
 
 def exit_page(study: Study, source: Source, outcome: Outcome, way_out: Exit, **values: object) -> str:
+    """Render the last page, with its code or its way back to the recruiter."""
     if way_out.url and study.is_pretend(source):
         host = urlsplit(way_out.url).hostname
         # A whole address can hold a secret, such as SONA's credit token, so only previews see it.
@@ -53,12 +54,12 @@ def exit_page(study: Study, source: Source, outcome: Outcome, way_out: Exit, **v
 
 
 def storage_key(study: Study, source: Source, wave: int, recruiter_id: str | None) -> str:
-    """Where a browser remembers the sitting that it began for this link."""
+    """Return the key under which a browser remembers the sitting that it began for this link."""
     return f"facematch:sitting:{study.key(f'browser/{source}/{wave}/{recruiter_id}')}"
 
 
 def dated(text: Text, key: str, when: float) -> Markup:
-    """The string with its {time} in UTC, which the page's script turns into the reader's own."""
+    """Return the string with its {time} in UTC, which the page's script turns into the reader's own."""
     moment = datetime.fromtimestamp(math.ceil(when / 60) * 60, UTC)
     tag = Markup('<time datetime="{}" dir="auto">{}</time>').format(
         moment.isoformat(), f"{moment:%Y-%m-%d %H:%M} UTC"

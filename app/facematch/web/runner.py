@@ -91,7 +91,10 @@ def _rendered(state: State) -> dict[str, Any]:
 
 @blueprint.get("/images/<int:first>/<int:count>")
 def images(name: str, token: str, first: int, count: int) -> Response:
-    """For each trial a byte that counts its images; for each image its length in four bytes, then itself."""
+    """Send the images of consecutive trials as one bundle.
+
+    For each trial a byte that counts its images; for each image its length in four bytes, then itself.
+    """
     pieces = []
     for trial in image_bundle(database(), token, first, count):
         pieces.append(bytes([len(trial)]))

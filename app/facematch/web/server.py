@@ -1,4 +1,4 @@
-"""Running the application: under gunicorn, or waitress on Windows."""
+"""Run the application under gunicorn, or under waitress on Windows."""
 
 import logging
 import socket
@@ -15,7 +15,10 @@ HAS_GUNICORN = sys.platform != "win32"
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Bound here, so that a busy port is one clear line and port 0 can be reported."""
+    """Return a listening socket.
+
+    It is bound here, so that a busy port is one clear line and port 0 can be reported.
+    """
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
@@ -66,7 +69,7 @@ def _serve_with_waitress(app: Flask, listener: socket.socket) -> None:
 
 
 def _compile_pages(app: Flask) -> None:
-    """Or each page's first visitors would wait for it, and in a launch all of them would compile it."""
+    """Compile the templates now, or in a launch all the first visitors would do so at once."""
     for name in app.jinja_env.list_templates():
         if name.startswith(("participant/", "console/")):
             app.jinja_env.get_template(name)

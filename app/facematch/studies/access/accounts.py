@@ -88,7 +88,7 @@ def remove_user(database: Database, name: str) -> None:
 
 
 def set_password(database: Database, name: str, password: str) -> str:
-    """Ends every login of theirs, and returns a new one's token."""
+    """Set a user's password, end every login of theirs, and return a new one's token."""
     password_hash = _hashed(password)
     with database.write() as connection:
         connection.execute(update(users).where(users.c.name == name).values(password_hash=password_hash))
@@ -106,7 +106,10 @@ def _new_token(connection: Connection, user: str, kind: str, lifetime_s: float) 
 
 
 def check_password(database: Database, name: str, password: str) -> str:
-    """Returns the user's name. Guesses are counted in the database, so every server sees them."""
+    """Check a password and return the user's name.
+
+    Guesses are counted in the database, so every server sees them.
+    """
     name, now = name.strip().lower(), time.time()
     theirs = sign_in_attempts.c.name_hash == _digest(name)
     with database.write() as connection:
@@ -138,7 +141,7 @@ def sign_in(database: Database, name: str, password: str) -> str:
 
 
 def one_time_link(database: Database, name: str) -> str:
-    """A path that signs the user in once, within a day."""
+    """Return a path that signs the user in once, within a day."""
     with database.write() as connection:
         return f"/console/welcome/{_new_token(connection, _existing(connection, name), 'link', LINK_S)}"
 

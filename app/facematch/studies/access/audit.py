@@ -1,4 +1,4 @@
-"""Who is acting, and the log of what they did. An entry names people by participant code only."""
+"""The audit log, and the user who is acting. An entry names people by participant code only."""
 
 import time
 from contextvars import ContextVar
@@ -16,13 +16,13 @@ actor: ContextVar[str | None] = ContextVar("actor", default=None)
 
 
 def log(connection: Connection, kind: Subject, name: str, action: str, by: str = "") -> None:
-    """Call inside the transaction that makes the change."""
+    """Add an entry to the audit log, inside the transaction that makes the change."""
     entry = {"actor": by or actor.get() or "command line", "kind": kind, "name": name, "action": action}
     connection.execute(insert(audit_log), {**entry, "done_at": time.time()})
 
 
 def log_now(database: Database, kind: Subject, name: str, action: str) -> None:
-    """For what only reads, such as an export."""
+    """Add an entry in a transaction of its own, for an action that only reads, such as an export."""
     with database.write() as connection:
         log(connection, kind, name, action)
 

@@ -30,7 +30,7 @@ def names_of(connection: Connection, kind: Owned, user: str | None) -> set[str]:
 
 
 def visible_names(database: Database, kind: Owned) -> set[str]:
-    """What the signed-in user may see."""
+    """Return the names of the studies or materials that the signed-in user may see."""
     with database.read() as connection:
         return names_of(connection, kind, actor.get())
 

@@ -1,4 +1,4 @@
-"""What saving a new version would do that its author may not intend."""
+"""Find what saving a new version would do that its author may not intend."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -27,7 +27,7 @@ def draft_of(file: StudyFile) -> Draft:
 
 
 def _filled(field: FieldSchema, value: Any, path: str) -> Any:
-    """With the default wherever nothing is set."""
+    """Return the value with its default wherever nothing is set."""
     value = field.default if value is None else value
     if field.kind == "group":
         return {key: _filled(sub, (value or {}).get(key), below(path, key)) for key, sub in field.children}
@@ -57,7 +57,10 @@ def _read(field: FieldSchema, form: FormData, path: str) -> Any:
 
 
 def _typed(field: FieldSchema, text: str) -> Any:
-    """What cannot be read stays as it was typed, for the study file's checks to name."""
+    """Parse a field's text.
+
+    What cannot be read stays as it was typed, for the study file's checks to name.
+    """
     if field.kind == "text":
         return text
     if field.kind == "lines":
@@ -79,7 +82,7 @@ def to_toml(draft: Draft) -> str:
 
 
 def _brief(field: FieldSchema, value: Any, path: str) -> Any:
-    """Without what is at its default."""
+    """Return the value without whatever is at its default."""
     if field.kind == "group":
         kept = {}
         for key, child in field.children:
@@ -102,7 +105,7 @@ def _brief(field: FieldSchema, value: Any, path: str) -> Any:
 
 
 def _lists(field: FieldSchema, value: Any, path: str) -> Iterator[tuple[str, FieldSchema, list[Draft]]]:
-    """Every list of rows in the draft, with its path."""
+    """Yield every list of rows in the draft, with its path."""
     if field.kind == "rows":
         yield path, field, value
         for n, row in enumerate(value, 1):
@@ -118,7 +121,7 @@ class Rearranged(NamedTuple):
 
 
 def rearrange(draft: Draft, action: str, test: str = "") -> Rearranged:
-    """Do "add PATH", or "remove", "up" or "down" with "PATH[N]"."""
+    """Add, remove or move a row: `action` is "add PATH", or "remove", "up" or "down" with "PATH[N]"."""
     verb, _, target = action.partition(" ")
     for path, field, rows in _lists(study_schema(), draft, ""):
         places = {f"{path}[{at + 1}]": at for at in range(len(rows))}
@@ -151,6 +154,7 @@ def _close_gap(draft: Draft, removed: int) -> list[str]:
 
 
 def differences(before: Any, after: Any, path: str = "") -> list[str]:
+    """Return the paths of the settings that differ."""
     if isinstance(before, dict) and isinstance(after, dict):
         return [
             found for key in after for found in differences(before.get(key), after[key], below(path, key))
@@ -159,7 +163,7 @@ def differences(before: Any, after: Any, path: str = "") -> list[str]:
 
 
 def merged(base: Any, mine: Any, theirs: Any) -> Any:
-    """Both people's changes to `base`; mine, where both changed the same thing."""
+    """Merge both people's changes to `base`. Mine wins where both changed the same thing."""
     if all(isinstance(each, dict) for each in (base, mine, theirs)):
         return {key: merged(base.get(key), mine[key], theirs.get(key)) for key in mine}
     return theirs if mine == base else mine

@@ -39,6 +39,8 @@ def _label(key: str) -> str:
 
 @dataclass
 class Field:
+    """One input of the Design form, or a group or list of them."""
+
     path: str
     key: str
     label: str
@@ -166,7 +168,7 @@ def _shows(row: Field, entry: TestEntry) -> bool:
 
 
 def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
-    """Hand each problem to its field. Returns them all, as a path and words that name the field."""
+    """Hand each problem to its field, and return them all, as a path and words that name the field."""
     trails = dict(_trails(root, []))
     for row in (*root.child("groups").children, *root.child("norms").children):
         by_name = f"{row.path.partition('[')[0]}.{row.child('name').values[0]}"
@@ -204,6 +206,6 @@ def _trails(parent: Field, above: list[Field]) -> Iterator[tuple[str, list[Field
 
 
 def _singly(line: str) -> list[str]:
-    """A test reports all its settings' problems in one line."""
+    """Split the one line in which a test reports all its settings' problems."""
     test, found, rest = line.partition(": settings.")
     return [f"{test}.settings.{each}" for each in rest.split("; settings.")] if found else [line]

@@ -1,4 +1,4 @@
-"""What can be set and how it is typed in, worked out from the settings' own schemas."""
+"""The Design form's schema: what can be set and how it is typed in, from the settings' own schemas."""
 
 from dataclasses import dataclass, replace
 from functools import cache
@@ -84,7 +84,10 @@ def study_schema() -> FieldSchema:
 
 
 def row_schema(rows: FieldSchema, path: str, test: str) -> FieldSchema:
-    """A test's row has that test's settings, whose defaults are the published ones."""
+    """Return the schema of one row.
+
+    A test's row has that test's settings, whose defaults are the published ones.
+    """
     row = FieldSchema("group", children=rows.children)
     if path != "tests" or test not in all_tests():
         return row
@@ -97,5 +100,5 @@ def row_schema(rows: FieldSchema, path: str, test: str) -> FieldSchema:
 
 
 def below(path: str, key: str) -> str:
-    """Paths are spelt as in the study file's error messages: tests[2].settings.rests."""
+    """Return a child's path, spelt as in the study file's error messages: tests[2].settings.rests."""
     return f"{path}.{key}".lstrip(".")

@@ -1,4 +1,4 @@
-"""What may no longer change once people have begun a study."""
+"""Refuse changes to what live participants have begun."""
 
 from dataclasses import dataclass
 

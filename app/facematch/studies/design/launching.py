@@ -29,7 +29,7 @@ OUTCOMES: dict[Outcome, str] = {
 
 
 def minutes(study: Study, wave: int) -> int:
-    """At the published settings."""
+    """Estimate how long a wave takes, at the published settings."""
     return ceil(sum(setup.test.minutes for setup in study.version.waves[wave - 1]))
 
 
@@ -43,7 +43,7 @@ def possible_outcomes(study: Study, wave: int) -> list[Outcome]:
 
 
 def launch_problems(file: StudyFile, waves: list[list[ConfiguredTest]], begun: Begun) -> list[str]:
-    """What would spoil the study if people entered now."""
+    """Return what would spoil the study if people entered now."""
     texts = {"consent": file.consent, "debrief": file.debrief, "contact": file.contact}
     problems = [
         f'{name} still says "{UNFINISHED_MARK}"' for name, text in texts.items() if UNFINISHED_MARK in text
@@ -63,7 +63,7 @@ def get_launch_problems(database: Database, study: Study) -> list[str]:
 
 
 def launch_warnings(study: Study, public_address: str) -> list[str]:
-    """Nothing here stops the study from opening."""
+    """Return what is worth a look before a launch, but does not stop the study from opening."""
     tests = (warning for setup in study.setups for warning in _about_test(setup))
     return list(
         dict.fromkeys(
@@ -144,7 +144,10 @@ class Preview:
 
 
 def preview(study: Study, wave: int, group: str, only: int | None = None) -> Preview:
-    """Each has a new made-up person. `only` is a test's place in the wave's list, from 1."""
+    """Return a preview link, with a new made-up participant id each time.
+
+    `only` is a test's place in the wave's list, from 1.
+    """
     if wave not in study.file.wave_numbers or group not in study.file.group_names:
         raise UserError(f"{study.name} has no such wave or group.")
     recruiter, is_sona = study.recruiter, study.file.recruiter.kind == "sona"

@@ -25,7 +25,7 @@ def preset_names() -> list[str]:
 
 
 def preset_title(preset: str) -> str:
-    """Its opening comment, or else its name."""
+    """Return a preset's opening comment, or else its name."""
     first = (_FOLDER / f"{preset}.toml").read_text("utf-8").partition("\n")[0]
     return first.strip("# .") if first.startswith("#") else preset
 
@@ -33,7 +33,7 @@ def preset_title(preset: str) -> str:
 def new_study_file(
     name: str, preset: str, recruiter: RecruiterKind | None = None, materials: str | None = None
 ) -> str:
-    """The shared opening and the preset's design, with their comments kept."""
+    """Return a study file: the shared opening and the preset's design, with their comments kept."""
     if preset not in preset_names():
         raise UserError(f"There is no preset called {preset!r}. The presets are {', '.join(preset_names())}.")
     opening, design = ((_FOLDER / f"{part}.toml").read_text("utf-8") for part in ("_opening", preset))
@@ -67,12 +67,12 @@ def starting_file(start: str) -> StudyFile:
 
 
 def visible_materials(database: Database) -> dict[str, Materials]:
-    """The signed-in user's, by name."""
+    """Return the signed-in user's materials, by name."""
     return {name: get_materials(database, name) for name in sorted(visible_names(database, "materials"))}
 
 
 def suitable_materials(database: Database) -> dict[str, list[str]]:
-    """For each test, the signed-in user's materials that it can run on."""
+    """Return, for each test, the signed-in user's materials that it can run on."""
     suits = {name: suited_tests(materials) for name, materials in visible_materials(database).items()}
     return {test: [name for name, tests in suits.items() if test in tests] for test in all_tests()}
 
@@ -80,7 +80,7 @@ def suitable_materials(database: Database) -> dict[str, list[str]]:
 def start_study(
     database: Database, start: str, name: str, recruiter: str, chosen: Mapping[str, str]
 ) -> Study:
-    """`chosen` holds the materials of each test that takes some."""
+    """Store a new study made from a preset. `chosen` holds the materials of each test that takes some."""
     draft = {**draft_of(starting_file(start)), "name": name.strip()}
     draft["recruiter"]["kind"] = recruiter
     entries = [{**entry, "materials": chosen.get(entry["test"], "")} for entry in draft["tests"]]

@@ -1,4 +1,4 @@
-"""What a new version of a study must pass before it is stored.
+"""The checks that a new version of a study must pass before it is stored.
 
 These are no part of reading a study file, because a version that is stored already must always open.
 """

@@ -96,7 +96,10 @@ def _next_version(
 def _set_up_waves(
     database: Database, connection: Connection, file: StudyFile, origin: str, earlier: Study | None
 ) -> list[list[ConfiguredTest]]:
-    """The members of the `earlier` study may go on using its materials without being members of those."""
+    """Configure and store each wave's tests.
+
+    The members of the `earlier` study may go on using its materials without being members of those.
+    """
     waves, problems = [], []
     for wave in file.wave_numbers:
         setups = []
@@ -145,7 +148,7 @@ def _next_step(connection: Connection) -> str:
 
 
 def set_open(database: Database, name: str, is_open: bool) -> Study:
-    """Closing stops new entries; those inside may still finish."""
+    """Open or close entry. Closing stops new entries; those inside may still finish."""
     with database.write() as connection:
         study = load_study(database, connection, name, lock=True)
         if is_open and (
@@ -169,7 +172,7 @@ def save_draft(
 
 
 def catch_up(database: Database, study: Study, draft: Draft, based_on: int) -> tuple[Draft, list[str]]:
-    """The draft with what others have saved since it was opened, and an account of that."""
+    """Return the draft with what others have saved since it was opened, and an account of that."""
     base, theirs = draft_of(get_version(database, study.name, based_on).file), draft_of(study.file)
     mine = differences(base, draft)
     return merged(base, draft, theirs), [
@@ -185,7 +188,7 @@ def _all_exits(draft: Draft) -> list[dict[str, str]]:
 
 
 def save_codes(database: Database, study: Study, typed: Mapping[str, str], based_on: int) -> Study:
-    """`typed` holds each code under "WAVE-OUTCOME"."""
+    """Store the completion codes as a new version. `typed` holds each code under "WAVE-OUTCOME"."""
     study.require_available()
     draft = draft_of(study.file)
     for wave, exits in enumerate(_all_exits(draft), 1):
@@ -222,7 +225,7 @@ def add_file(database: Database, toml: str, origin: str, confirmed: bool = False
 
 
 def copy_study(database: Database, study: Study, name: str) -> Study:
-    """Without the completion codes, which belong to the original's listing at the recruiter."""
+    """Copy a study without its completion codes, which belong to the original's listing at the recruiter."""
     study.require_available()
     draft = {**draft_of(study.file), "name": name.strip()}
     for exits in _all_exits(draft):

@@ -1,1 +1,1 @@
-"""Looking after an installation's data: backups, restoring and erasure."""
+"""Look after an installation's data: backups, restoring and erasure."""

@@ -1,4 +1,4 @@
-"""Backups. One is a SQLite file that holds everything, whichever database it came from."""
+"""Make backups. One is a SQLite file that holds everything, whichever database it came from."""
 
 from contextlib import closing
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Checking a whole database for damage, as far as its content can show it."""
+"""Check a whole database for damage, as far as its content can show it."""
 
 from hashlib import sha256
 

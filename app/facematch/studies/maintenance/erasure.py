@@ -1,4 +1,4 @@
-"""Erasing a person: the one exception to raw data being append-only."""
+"""Erase a person: the one exception to raw data being append-only."""
 
 import hashlib
 import re
@@ -56,7 +56,10 @@ def code_hash(code: str) -> str:
 
 
 def ledger_file(database: Database) -> Path:
-    """Erased codes, one a line. It is no part of a backup, so restoring an old one cannot turn it back."""
+    """Return the path of the ledger, which lists erased codes.
+
+    It is no part of a backup, so restoring an old one cannot turn it back.
+    """
     return Path(setting(database.folder, "FACEMATCH_ERASURE_LEDGER") or database.folder / "erased-codes.txt")
 
 
@@ -83,7 +86,7 @@ def read_ledger(file: Path) -> set[str]:
 
 
 def erase(database: Database, study_name: str, person: str) -> Receipt:
-    """Remove them from every wave."""
+    """Remove a person from every wave."""
     with database.write() as connection:
         found = find_sittings(connection, load_study(database, connection, study_name), person)
         code = found[min(found)].code

@@ -1,4 +1,4 @@
-"""Restoring a backup: all of it or nothing, without the erased and without undoing later decisions."""
+"""Restore a backup: all of it or nothing, without the erased and without undoing later decisions."""
 
 import shutil
 import time

@@ -1,4 +1,4 @@
-"""Reading a participant's link, and deciding whom it proves them to be and whether they may come in.
+"""Read a participant's link, and decide whom it proves them to be and whether they may come in.
 
 A recruiter's id only names a person, since other researchers know it too. It takes one proof more:
 
@@ -38,7 +38,10 @@ _BY_CODE = _SITTINGS.where(participants.c.code == bindparam("person"))
 
 
 class TurnedAwayError(Exception):
-    """`reason` is the text key of what the participant is told, and `when` a time that it names."""
+    """Someone may not enter.
+
+    `reason` is the text key of what the participant is told, and `when` a time that it names.
+    """
 
     def __init__(self, reason: str, when: float | None = None) -> None:
         super().__init__(reason)
@@ -77,6 +80,8 @@ class Arrival:
 
 
 class Place(NamedTuple):
+    """What a link leads to: an existing sitting, an earlier participant, or neither."""
+
     token: str = ""  # of the sitting that the link reopens
     participant_id: int | None = None  # of someone back for a later wave
 
@@ -164,7 +169,10 @@ def find_place(connection: Connection, arrival: Arrival, now: float) -> Place:
 
 
 def _place_in_later_wave(arrival: Arrival, theirs: Mapping[int, AnyRow], now: float) -> Place:
-    """Pausing entry ends recruitment, so it does not shut out those who are due back."""
+    """Return the place of someone who is back for a later wave.
+
+    Pausing entry ends recruitment, so it does not shut out those who are due back.
+    """
     study, sitting = arrival.study, theirs.get(arrival.wave)
     is_them = any(
         same_secret(arrival.code, each.code) or same_secret(arrival.earlier_token, each.token)

@@ -1,4 +1,4 @@
-"""Consent: the first moment at which anything about a person is stored."""
+"""Record consent, the first moment at which anything about a person is stored."""
 
 import secrets
 from dataclasses import replace

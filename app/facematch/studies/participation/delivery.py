@@ -1,4 +1,4 @@
-"""What a browser is given to run. Nothing here may depend on an item's name, key, bin or being a check."""
+"""Describe trials to a browser. Nothing here may depend on an item's name, key, bin or being a check."""
 
 import json
 from dataclasses import asdict
@@ -87,7 +87,7 @@ def current_state(database: Database, token: str) -> State:
 
 
 def _appearance(setup: ConfiguredTest, name: str) -> Question | str:
-    """A trial's question, or as JSON its screen without the images."""
+    """Return a trial's question, or as JSON its screen without the images."""
     item = setup.task.items[name]
     screen = setup.task.screen(item)
     if isinstance(screen, Question):
@@ -138,7 +138,7 @@ def _instructions(task: Task[Any], entry: TestEntry | None, text: Text) -> str:
 
 
 def image_bundle(database: Database, token: str, first: int, count: int) -> list[list[bytes]]:
-    """The images of consecutive trials, for a sitting that has yet to answer them."""
+    """Return the images of consecutive trials, for a sitting that has yet to answer them."""
     wanted = {
         "token": token,
         "first": min(first, LAST_POSITION),

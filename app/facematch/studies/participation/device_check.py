@@ -1,4 +1,4 @@
-"""What the browser's check before consent needs to know of a wave's tests."""
+"""Describe a wave's tests for the browser's device check, which comes before consent."""
 
 from functools import partial
 from io import BytesIO

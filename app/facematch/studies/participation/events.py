@@ -1,4 +1,4 @@
-"""What a browser reports besides answers."""
+"""Store and read what a browser reports besides answers."""
 
 import json
 from operator import itemgetter
@@ -89,7 +89,7 @@ _UNANSWERED = (
 
 
 def report(database: Database, token: str, event: Event, now: float) -> int:
-    """Store a report, once. Returns the number of the sitting's newest tab."""
+    """Store a report, once, and return the number of the sitting's newest tab."""
     detail = event.model_dump(exclude={"kind", "position"}, exclude_none=True)
 
     def store(connection: Connection) -> int:
@@ -122,13 +122,16 @@ def is_open_to_revision(database: Database, connection: Connection, trial: AnyRo
 
 
 def known_looks(connection: Connection, sitting: Sitting) -> list[dict[str, Any]]:
-    """The furthest look at each trial that has no answer yet. Reports may arrive in any order."""
+    """Return the furthest look at each trial that has no answer yet. Reports may arrive in any order."""
     looks = sorted(_unanswered(connection, sitting, "look"), key=itemgetter("finished", "starts"))
     return list({look["position"]: look for look in looks}.values())
 
 
 def open_revisions(connection: Connection, sitting: Sitting) -> list[dict[str, Any]]:
-    """The ratings of a test that is not yet submitted. Later ones win, and an older tab's come first."""
+    """Return the ratings of a test that is not yet submitted.
+
+    Later ones win, and an older tab's come first.
+    """
     return sorted(_unanswered(connection, sitting, "revision"), key=lambda made: made.get("tab", 0))
 
 

@@ -1,4 +1,4 @@
-"""Moving a sitting on: planning trials, scoring each finished test, and ending."""
+"""Move a sitting on: plan trials, score each finished test, and end it."""
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
@@ -36,7 +36,10 @@ _ADD_DISPLAYS = _UPDATE_SITTING.values(displays_s=sittings.c.displays_s + bindpa
 
 
 def advance(database: Database, connection: Connection, sitting_id: int, now: float) -> None:
-    """Call when every planned trial has a stored response. Only here does a sitting end."""
+    """Plan more trials, start the next test, or end the sitting.
+
+    Call when every planned trial has a stored response. Only here does a sitting end.
+    """
     key = {"sitting": sitting_id}
     seed, position = connection.execute(_SITTING, key).one()
     outcome = "finished"
@@ -59,7 +62,10 @@ def advance(database: Database, connection: Connection, sitting_id: int, now: fl
 
 
 def plan_ahead(connection: Connection, setup: ConfiguredTest, sitting_id: int) -> None:
-    """Call when one planned trial is left, so that the browser can load the next while showing it."""
+    """Plan the next trial early.
+
+    Call when one planned trial is left, so that the browser can load the next while showing it.
+    """
     key = {"sitting": sitting_id}
     seed, position = connection.execute(_SITTING, key).one()
     number, _, first = connection.execute(_UNSCORED_PARTS, key).all()[0]

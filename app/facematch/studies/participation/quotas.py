@@ -1,4 +1,4 @@
-"""Who holds a place in a study's quota.
+"""Count who holds a place in a study's quota.
 
 Consent costs nothing, so it holds a place only briefly, and one network holds only a few such places against
 other networks. Against its own arrivals they all count, which keeps the quota exact for a class in one room.

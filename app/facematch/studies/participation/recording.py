@@ -1,4 +1,4 @@
-"""Storing answers: in order, once each, and committed before anyone is told so."""
+"""Store answers: in order, once each, and committed before anyone is told so."""
 
 import json
 from collections.abc import Sequence
@@ -115,7 +115,7 @@ def note_answer(connection: Connection, sitting: AnyRow, now: float, **changes: 
 
 
 def record(database: Database, token: str, answers: Sequence[Answer], now: float) -> int:
-    """Store consecutive answers, all or none. Returns the number of the sitting's newest tab."""
+    """Store consecutive answers, all or none, and return the number of the sitting's newest tab."""
     return database.group_commit(lambda connection: _store(database, connection, token, answers, now))
 
 

@@ -1,4 +1,4 @@
-"""The little that the rules and the console need of a sitting, stored as each of its tests is scored."""
+"""A summary of each sitting for the rules and the console, stored as each of its tests is scored."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,1 +1,1 @@
-"""What an experimenter does with the sittings: watch, judge, pay and add to them."""
+"""What an experimenter does with the sittings: monitor, exclude, pay and attach scores."""

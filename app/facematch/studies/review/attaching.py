@@ -1,4 +1,4 @@
-"""Attaching scores from elsewhere to a study's participants, and taking them off again."""
+"""Attach scores from elsewhere to a study's participants, and take them off again."""
 
 import time
 from collections import Counter

@@ -31,7 +31,10 @@ def rated_test(database: Database, study_name: str, test: str, wave: int) -> tup
 
 
 def scored_judges(database: Database, setup: ConfiguredTest, group: str, score: Scoring) -> list[Judge]:
-    """Inverted pairs are stored upright, which would be an easier test, so scorers do not get them."""
+    """Return the scorers' ratings as judges.
+
+    Inverted pairs are stored upright, which would be an easier test, so scorers do not get them.
+    """
     items = [item for item in setup.task.materials.of_kind("test") if not item.is_inverted]
     if not items or any(len(item.images) != 2 for item in items):
         raise UserError(
@@ -69,7 +72,10 @@ def imported_judges(found: Ratings, setup: ConfiguredTest, human: bool) -> list[
 
 
 def _of(study: Study, setup: ConfiguredTest) -> ColumnElement[bool]:
-    """Judges belong to the pairs, so they outlast a change of settings but not of materials."""
+    """Return the condition that selects a test's judges.
+
+    Judges belong to the pairs, so they outlast a change of settings but not of materials.
+    """
     columns = outside_judges.c
     test = (columns.test == setup.test.name) & (columns.materials_hash == setup.materials_hash)
     return (columns.study_id == study.id) & test
@@ -83,7 +89,7 @@ def load_judges(connection: Connection, study: Study, setup: ConfiguredTest) -> 
 def add_judges(
     database: Database, study: Study, setup: ConfiguredTest, judges: Sequence[Judge], human: bool
 ) -> None:
-    """Replaces any of the same group and name."""
+    """Store judges, replacing any of the same group and name."""
     if len({column_key(i.name) for i in setup.task.materials.items}) < len(setup.task.materials.items):
         raise UserError("Two of this test's items have names that differ only in case or spacing.")
     with database.write() as connection:

@@ -78,6 +78,8 @@ class Retest:
 
 @dataclass
 class Watch:
+    """All that a study's overview shows of one wave."""
+
     flow: Flow
     notes: list[str]
     scores: list[tuple[Test, dict[str, Counter[Value]]]]  # each primary score's values, by group
@@ -87,7 +89,10 @@ class Watch:
 
 
 def watch(database: Database, study: Study, source: Source, wave: int, now: float) -> Watch:
-    """Scores and bins leave out the excluded; the flow and the browsers count everyone."""
+    """Summarise one wave for its overview.
+
+    Scores and bins leave out the excluded; the flow and the browsers count everyone.
+    """
     conduct = (
         select(sittings.c.id, sittings.c.device["browser"].as_string())
         .add_columns(*summaries.c["displays", "interrupted", "bins"])

@@ -56,7 +56,7 @@ def override(
 def set_withdrawn(
     database: Database, study_name: str, person: str, wave: int | None, withdrawn: bool
 ) -> None:
-    """Without a wave, every one of theirs."""
+    """Withdraw a person's sitting, or undo that. Without a wave, it applies to every one of theirs."""
     with database.write() as connection:
         study = load_study(database, connection, study_name)
         rows = (

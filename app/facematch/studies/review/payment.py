@@ -1,4 +1,7 @@
-"""Prolific's submissions set beside the stored sittings. How someone scored plays no part in who is paid."""
+"""Reconcile Prolific's submissions with the stored sittings.
+
+How someone scored plays no part in who is paid.
+"""
 
 import time
 from collections import defaultdict
@@ -76,7 +79,7 @@ def _submission_id(sitting: AnyRow) -> str:
 def _wave_of(
     study: Study, submissions: Sequence[Submission], stored: Sequence[AnyRow], chosen: int | None
 ) -> int:
-    """Each wave is its own study on Prolific, so submission ids tell which one a file is from."""
+    """Return the wave that a file is from. Each is its own study on Prolific, so submission ids tell."""
     listed = {(submission.person, submission.id) for submission in submissions if submission.id}
     seen: set[int] = {s.wave for s in stored if (s.recruiter_id, _submission_id(s)) in listed}
     if chosen is None:

@@ -1,4 +1,4 @@
-"""All that is known of one person, to answer "it froze"."""
+"""Load all that is known of one person, for their page in the console."""
 
 from dataclasses import dataclass
 

@@ -15,12 +15,12 @@ from facematch.studies.study import Source, Study
 
 
 def sitting_recruiter_id(study: Study) -> ColumnElement[str]:
-    """SONA gives one person another id in each wave."""
+    """Return the recruiter's id for a sitting. SONA gives one person another id in each wave."""
     return func.lower(sittings.c.recruiter_params[study.recruiter.id_param or "id"].as_string())
 
 
 def match_sittings(connection: Connection, study: Study, person: str) -> dict[int, AnyRow]:
-    """Each wave of the person with this participant code or recruiter's id."""
+    """Find each wave's sitting of the person with this participant code or recruiter's id."""
     person = person.strip() if person.isprintable() else ""
     query = (
         select(sittings, participants.c.code).join(participants).where(participants.c.study_id == study.id)
@@ -59,7 +59,7 @@ def resume_links(database: Database, study_name: str, person: str) -> dict[int, 
 
 @dataclass(frozen=True)
 class Search:
-    """Whatever is left empty matches everyone."""
+    """The console's filters. Whatever is left empty matches everyone."""
 
     words: str = ""  # part of a participant code or recruiter's id
     status: str = ""
@@ -78,13 +78,13 @@ class Search:
 def search_wave(
     database: Database, study: Study, source: Source, wave: int, search: Search, now: float
 ) -> list[SittingRow]:
-    """Newest first."""
+    """Return the wave's sittings that match a search, newest first."""
     with database.read() as connection:
         rows = load_statuses(connection, study, source, now).rows
     return [row for row in reversed(rows) if row.wave == wave and search.matches(row)]
 
 
 def sittings_of(database: Database, study: Study, person: str) -> list[AnyRow]:
-    """Of the person with exactly this code or id, if there is one."""
+    """Return the sittings of the person with exactly this code or id, if there is one."""
     with database.read() as connection:
         return list(match_sittings(connection, study, person).values())

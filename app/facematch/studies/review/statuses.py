@@ -1,4 +1,4 @@
-"""From a study's stored rows to each sitting's status. The console, exports and report all read it here."""
+"""Work out each sitting's status from a study's stored rows, for the console, exports and report alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -156,7 +156,7 @@ class Results:
 
     @property
     def setups(self) -> list[ConfiguredTest]:
-        """The study's, then any that previews or simulations took before it changed."""
+        """The study's configured tests, then any that previews or simulations took before it changed."""
         return list(self._setups.values())
 
     @property
@@ -207,6 +207,6 @@ class Results:
 
 
 def of_sittings(table: Table, who: PeopleFilter, *names: str) -> Select[*tuple[Any, ...]]:
-    """Those columns of these people's rows, after each row's `sitting_id`."""
+    """Select those columns of these people's rows, after each row's `sitting_id`."""
     joined = table.join(sittings).join(participants)
     return select(*table.c[("sitting_id", *names)]).select_from(joined).where(who)

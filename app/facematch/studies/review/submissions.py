@@ -1,4 +1,4 @@
-"""Prolific's export of a study's submissions, in its current layout or that of 2021."""
+"""Read Prolific's export of a study's submissions, in its current layout or that of 2021."""
 
 import re
 from pathlib import Path

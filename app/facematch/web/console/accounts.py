@@ -1,4 +1,4 @@
-"""Signing in and out, and changing a password."""
+"""The pages for signing in and out, and for changing a password."""
 
 from flask import Blueprint, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue

@@ -65,7 +65,7 @@ class _Axes:
 
 
 def histograms(groups: Mapping[str, Counter[Value]], score: str) -> list[tuple[str, Markup]]:
-    """A caption and a chart for each group, on one scale."""
+    """Return a caption and a chart for each group, on one scale."""
     numbers = {
         group: {value: count for value, count in values.items() if isinstance(value, int | float)}
         for group, values in groups.items()

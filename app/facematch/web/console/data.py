@@ -68,7 +68,7 @@ def report_page(study: str) -> str:
 
 
 def _write_report(database: Database, study: str, source: Source) -> list[bytes]:
-    """The page's security policy and the page, so that the server itself loads no statistics."""
+    """Return the report's security policy and its HTML, so that the server itself loads no statistics."""
     from facematch.output.report.contents import study_report
     from facematch.output.report.page import POLICY, render
 

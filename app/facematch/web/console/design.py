@@ -1,4 +1,4 @@
-"""Editing a study in a form, or as a file."""
+"""The pages that edit a study in a form, or as a file."""
 
 from flask import Blueprint, Response, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -20,7 +20,7 @@ blueprint = Blueprint("design", __name__, url_prefix="/studies/<study>/design")
 
 
 def edited_version() -> int:
-    """The version of the study that the form was showing."""
+    """Return the version of the study that the form was showing."""
     version = request.form.get("version", 0, int)
     return version if version > 0 else abort(400)
 

@@ -1,4 +1,4 @@
-"""How the console's templates spell things."""
+"""The Jinja filters that format times and numbers in the console."""
 
 from datetime import UTC, datetime
 

@@ -1,4 +1,4 @@
-"""What stands before every console page: the login, membership, the size limit and the CSRF check.
+"""The checks before every console page: the login, membership, what it names, its size and its CSRF token.
 
 A route whose path has <study> or <materials> is refused to anyone who is not a member of it.
 """
@@ -131,6 +131,8 @@ def on_own_computer() -> bool:
 
 
 class ConsoleSessions(SecureCookieSessionInterface):
+    """Sessions for the console alone, so that participants get no cookie."""
+
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
         if not request.path.startswith("/console"):
             return None

@@ -1,4 +1,4 @@
-"""Links, codes, checks, previews, and opening a study."""
+"""The Launch page: links, codes, checks, previews, and opening a study."""
 
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue

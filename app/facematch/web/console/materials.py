@@ -1,4 +1,4 @@
-"""Importing materials, and looking through them."""
+"""The pages that import materials and show them."""
 
 from functools import partial
 from itertools import groupby
@@ -73,7 +73,7 @@ def paste() -> ResponseReturnValue:
 
 
 def _by_bin(item: Item) -> tuple[int, str]:
-    """The place and title of the item's section."""
+    """Return the place and title of the item's section."""
     if item.kind != "test":
         return 100, "Attention checks" if item.kind == "check" else item.kind.capitalize()
     return (item.bin, f"Bin {item.bin}") if item.bin else (0, "Test trials")

@@ -1,4 +1,4 @@
-"""Finding a participant, seeing what happened to them, and deciding about them."""
+"""The pages that find a participant, show what happened to them, and record decisions about them."""
 
 import time
 from functools import partial

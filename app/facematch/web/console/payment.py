@@ -1,4 +1,4 @@
-"""Checking Prolific's export against what was stored."""
+"""The page that checks Prolific's export against what was stored."""
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue

@@ -19,7 +19,10 @@ T = TypeVar("T")
 
 
 class UploadRequest(Request):
-    """Writes a signed-in user's files to disk. Werkzeug would keep each one under 500 kB in memory."""
+    """A request that writes a signed-in user's files to disk.
+
+    Werkzeug would keep each one under 500 kB in memory.
+    """
 
     _folder: TemporaryDirectory[str] | None = None
     _receiving: IO[bytes] | None = None
@@ -53,7 +56,7 @@ def read_upload(field: str, reader: Callable[[Any], T], *, several: bool = False
 
 @contextmanager
 def _uploaded(field: str) -> Iterator[list[Path]]:
-    """The field's files, each under its own name, which messages quote and by which a reader is chosen."""
+    """Return the field's files, each under its own name, which messages quote and by which a reader is chosen."""
     with TemporaryDirectory() as scratch:
         (folder := Path(scratch, "uploads")).mkdir()  # Messages name it.
         paths = []
@@ -68,17 +71,20 @@ def _uploaded(field: str) -> Iterator[list[Path]]:
 
 
 def _safe_name(given: str) -> str:
-    """Without its folders, and such that any file system takes it."""
+    """Return a file's name without its folders, and such that any file system takes it."""
     name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", PurePosixPath(given.replace("\\", "/")).name)
     return name.encode()[-200:].decode(errors="ignore")
 
 
 def uploaded_study() -> tuple[str, str]:
-    """A study file's text and its name."""
+    """Return an uploaded study file's text and its name."""
     return read_upload("file", _read_study)
 
 
 def _read_study(path: Path) -> tuple[str, str]:
-    """It is parsed here first, because a short TOML file of deeply nested keys can take gigabytes."""
+    """Return a study file's text.
+
+    It is parsed here first, because a short TOML file of deeply nested keys can take gigabytes.
+    """
     parse_study(toml := read_study_file(path), path.name)
     return toml, path.name
