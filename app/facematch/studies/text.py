@@ -113,7 +113,7 @@ class Text:
 
     @cached_property
     def for_browser(self) -> dict[str, dict[str, str]]:
-        """The strings for the runner: each plain, and as HTML where that differs by more than a paragraph tag."""
+        """The runner's strings: plain, and as HTML where that differs by more than a paragraph tag."""
         plain = {key: self(key) for key in self.strings}
         html = {key: str(self.html(key)) for key in self.strings}
         return {"plain": plain, "html": {k: v for k, v in html.items() if v != f"<p>{plain[k]}</p>\n"}}

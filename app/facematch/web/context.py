@@ -28,12 +28,12 @@ def new_limiter() -> FixedWindowRateLimiter:
     return FixedWindowRateLimiter(MemoryStorage())
 
 
-def is_within(rate: str, *what: str) -> bool:
+def is_within_rate(rate: str, *what: str) -> bool:
     """Count this request, and tell whether its address is still within the rate."""
     limiter: FixedWindowRateLimiter = current_app.extensions["limiter"]
     return limiter.hit(parse(rate), *what, request.remote_addr or "")
 
 
 def throttle(rate: str, *what: str) -> None:
-    if not is_within(rate, *what):
+    if not is_within_rate(rate, *what):
         raise TooManyRequests(retry_after=60)

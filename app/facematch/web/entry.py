@@ -22,7 +22,7 @@ from facematch.studies.participation.consent import Consent, Device, count_refus
 from facematch.studies.participation.device_check import device_requirements
 from facematch.studies.participation.quotas import origin_of
 from facematch.studies.recruiters import Outcome
-from facematch.web.context import database, is_within, throttle
+from facematch.web.context import database, is_within_rate, throttle
 from facematch.web.pages import exit_page, page, storage_key
 
 # A lecture theatre, or a whole launch seen through a proxy, shares one address.
@@ -84,7 +84,7 @@ def decide(name: str) -> ResponseReturnValue:
     if decision in _LEAVING:
         # A double click sends one form twice. Reloading the page that follows sends none.
         nonce = request.form.get("nonce", "")[:64]
-        if decision == "decline" and is_within("1/hour", "decline", name, nonce):
+        if decision == "decline" and is_within_rate("1/hour", "decline", name, nonce):
             count_refusal(database(), arrival)
         return redirect(f"{url_for('.link', name=name)}?{urlencode({**_query(), 'left': decision})}", 303)
     if decision != "agree":

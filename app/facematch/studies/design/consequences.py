@@ -9,7 +9,7 @@ from sqlalchemy import select
 from facematch.store.database import Database
 from facematch.store.schema import study_versions
 from facematch.studies.design.draft import draft_of
-from facematch.studies.design.form_schema import below
+from facematch.studies.design.form_schema import child_path
 from facematch.studies.loading import load_version
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
@@ -18,7 +18,7 @@ from facematch.tables.cells import quoted
 Values = dict[str, Any]  # a study's settings by their paths
 
 
-def dying_links(before: StudyFile, after: StudyFile) -> list[str]:
+def broken_links(before: StudyFile, after: StudyFile) -> list[str]:
     groups = [name for name in before.group_names if name not in after.group_names]
     waves = before.wave_numbers[len(after.wave_numbers) :]
     return [
@@ -59,7 +59,7 @@ def _values(file: StudyFile) -> Values:
 def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _flattened(inner, below(path, key))
+            yield from _flattened(inner, child_path(path, key))
     elif isinstance(value, list) and all(isinstance(row, dict) for row in value):
         # Rows go by their names where they have them, so that adding one does not change all that follow.
         seen: Counter[str] = Counter()

@@ -11,7 +11,7 @@ import tomlkit
 
 from facematch.catalogue import find_test
 from facematch.errors import UserError
-from facematch.studies.design.form_schema import FieldSchema, below, row_schema, study_schema
+from facematch.studies.design.form_schema import FieldSchema, child_path, row_schema, study_schema
 from facematch.studies.study_file import StudyFile
 
 Draft = dict[str, Any]
@@ -22,18 +22,23 @@ def draft_of(file: StudyFile) -> Draft:
     values = file.model_dump(mode="json")
     for entry, dumped in zip(file.tests, values["tests"], strict=True):
         dumped["settings"] = entry.definition.settings(entry.settings).model_dump(mode="json")
-    draft: Draft = _filled(study_schema(), values, "")
+    draft: Draft = _with_defaults(study_schema(), values, "")
     return draft
 
 
-def _filled(field: FieldSchema, value: Any, path: str) -> Any:
+def _with_defaults(field: FieldSchema, value: Any, path: str) -> Any:
     """Return the value with its default wherever nothing is set."""
     value = field.default if value is None else value
     if field.kind == "group":
-        return {key: _filled(sub, (value or {}).get(key), below(path, key)) for key, sub in field.children}
+        return {
+            key: _with_defaults(sub, (value or {}).get(key), child_path(path, key))
+            for key, sub in field.children
+        }
     if field.kind == "rows":
         rows = [{"name": name, **row} for name, row in (value or {}).items()] if field.keyed else value or []
-        return [_filled(row_schema(field, path, row.get("test", "")), row, f"{path}[]") for row in rows]
+        return [
+            _with_defaults(row_schema(field, path, row.get("test", "")), row, f"{path}[]") for row in rows
+        ]
     return value
 
 
@@ -45,7 +50,7 @@ def read_form(form: FormData) -> Draft:
 def _read(field: FieldSchema, form: FormData, path: str) -> Any:
     sent = form.get(path, [])
     if field.kind == "group":
-        return {key: _read(child, form, below(path, key)) for key, child in field.children}
+        return {key: _read(child, form, child_path(path, key)) for key, child in field.children}
     if field.kind == "rows":  # Each row sends one marker, which for a test is its name.
         return [_read(row_schema(field, path, test), form, f"{path}[{n}]") for n, test in enumerate(sent, 1)]
     if field.kind == "flag":
@@ -53,10 +58,10 @@ def _read(field: FieldSchema, form: FormData, path: str) -> Any:
     if field.kind == "ticks":
         options = {str(option): option for option in field.options}
         return [options.get(value, value) for value in sent]
-    return _typed(field, sent[0].replace("\r\n", "\n")) if sent else field.default
+    return _parse_value(field, sent[0].replace("\r\n", "\n")) if sent else field.default
 
 
-def _typed(field: FieldSchema, text: str) -> Any:
+def _parse_value(field: FieldSchema, text: str) -> Any:
     """Parse a field's text.
 
     What cannot be read stays as it was typed, for the study file's checks to name.
@@ -78,10 +83,10 @@ def _typed(field: FieldSchema, text: str) -> Any:
 
 
 def to_toml(draft: Draft) -> str:
-    return tomlkit.dumps(_brief(study_schema(), draft, ""))
+    return tomlkit.dumps(_without_defaults(study_schema(), draft, ""))
 
 
-def _brief(field: FieldSchema, value: Any, path: str) -> Any:
+def _without_defaults(field: FieldSchema, value: Any, path: str) -> Any:
     """Return the value without whatever is at its default."""
     if field.kind == "group":
         kept = {}
@@ -89,13 +94,16 @@ def _brief(field: FieldSchema, value: Any, path: str) -> Any:
             given = (value or {}).get(key)
             if given is None:
                 continue
-            brief = _brief(child, given, below(path, key))
-            if brief != _brief(child, child.default, below(path, key)):
+            brief = _without_defaults(child, given, child_path(path, key))
+            if brief != _without_defaults(child, child.default, child_path(path, key)):
                 kept[key] = brief
         return kept
     if field.kind != "rows":
         return value
-    rows = [_brief(row_schema(field, path, row.get("test", "")), row, f"{path}[]") for row in value or []]
+    rows = [
+        _without_defaults(row_schema(field, path, row.get("test", "")), row, f"{path}[]")
+        for row in value or []
+    ]
     if not field.keyed:
         return rows
     named = {row.pop("name", ""): row for row in rows}
@@ -112,7 +120,7 @@ def _lists(field: FieldSchema, value: Any, path: str) -> Iterator[tuple[str, Fie
             yield from _lists(row_schema(field, path, row.get("test", "")), row, f"{path}[{n}]")
     elif field.kind == "group":
         for key, child in field.children:
-            yield from _lists(child, value[key], below(path, key))
+            yield from _lists(child, value[key], child_path(path, key))
 
 
 class Rearranged(NamedTuple):
@@ -127,7 +135,7 @@ def rearrange(draft: Draft, action: str, test: str = "") -> Rearranged:
         places = {f"{path}[{at + 1}]": at for at in range(len(rows))}
         if verb == "add" and target == path:
             start = {"test": find_test(test).name} if path == "tests" else {}
-            rows.append(_filled(row_schema(field, path, test), start, f"{path}[]"))
+            rows.append(_with_defaults(row_schema(field, path, test), start, f"{path}[]"))
             return Rearranged(f"{path}[{len(rows)}]")
         if target in places:
             row = rows.pop(places[target])
@@ -157,7 +165,9 @@ def differences(before: Any, after: Any, path: str = "") -> list[str]:
     """Return the paths of the settings that differ."""
     if isinstance(before, dict) and isinstance(after, dict):
         return [
-            found for key in after for found in differences(before.get(key), after[key], below(path, key))
+            found
+            for key in after
+            for found in differences(before.get(key), after[key], child_path(path, key))
         ]
     return [] if before == after else [path]
 

@@ -12,8 +12,8 @@ from facematch.catalogue import all_tests
 from facematch.phrases import counted
 from facematch.rules.settings import SETTING_LABELS
 from facematch.studies.design.draft import Draft
-from facematch.studies.design.form_schema import FieldSchema, below, row_schema, study_schema
-from facematch.studies.design.freezing import FROZEN_DISPLAY, Begun
+from facematch.studies.design.form_schema import FieldSchema, child_path, row_schema, study_schema
+from facematch.studies.design.freezing import FROZEN_DISPLAY, LiveProgress
 from facematch.studies.study_file import TestEntry
 from facematch.studies.text import frozen_keys
 
@@ -80,7 +80,7 @@ class Field:
 def _field(schema: FieldSchema, value: Any, path: str, key: str) -> Field:
     made = Field(path, key, _label(key), schema.kind, schema.hint)
     if schema.kind == "group":
-        made.children = [_field(child, value[k], below(path, k), k) for k, child in schema.children]
+        made.children = [_field(child, value[k], child_path(path, k), k) for k, child in schema.children]
     elif schema.kind == "rows":
         made.noun = _ROW_NOUNS.get(key, made.label.lower().removesuffix("s"))
         for n, row in enumerate(value, 1):
@@ -114,7 +114,7 @@ def _format_value(schema: FieldSchema, value: Any) -> list[str]:
     return [str(value).removesuffix(".0") if schema.kind == "number" else str(value)]
 
 
-def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: Begun | None) -> Field:
+def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: LiveProgress | None) -> Field:
     """Return the whole form's fields. `suitable` names the materials that each test can take."""
     root = _field(study_schema(), draft, "", "")
     root.child("text").label = "Wording that participants see"
@@ -148,7 +148,7 @@ def _describe_test(row: Field, suitable: list[str], waves: int) -> None:
     row.child("shuffle").hint = "Neighbouring tests with this ticked come in a random order."
 
 
-def _freeze(root: Field, begun: Begun) -> None:
+def _freeze(root: Field, begun: LiveProgress) -> None:
     whole = [root.child("recruiter").child("kind"), *map(root.child("display").child, FROZEN_DISPLAY)]
     whole += map(root.child("text").child, frozen_keys())
     # Rows that are not frozen may have been added or moved, so the frozen ones are found by what they hold.
@@ -169,17 +169,17 @@ def _shows(row: Field, entry: TestEntry) -> bool:
 
 def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
     """Hand each problem to its field, and return them all, as a path and words that name the field."""
-    trails = dict(_trails(root, []))
+    trails = dict(_with_ancestors(root, []))
     for row in (*root.child("groups").children, *root.child("norms").children):
         by_name = f"{row.path.partition('[')[0]}.{row.child('name').values[0]}"
         for each in row.walk():
             trails[each.path.replace(row.path, by_name)] = trails[each.path]
     placed = []
-    for problem in (single for line in problems for single in _singly(line)):
+    for problem in (single for line in problems for single in _split_problems(line)):
         path, _, cause = problem.partition(": ")
         if paths := [known for known in trails if re.match(rf"{re.escape(known)}($|[.\[])", path)]:
             trail = trails[max(paths, key=len)]
-            cause = _plainly(cause, trail[-1])
+            cause = _reword(cause, trail[-1])
             trail[-1].problems.append(cause)
             placed.append((trail[-1].path, f"{', '.join(step.label for step in trail)}: {cause}"))
         else:
@@ -187,7 +187,7 @@ def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
     return placed
 
 
-def _plainly(cause: str, refused: Field) -> str:
+def _reword(cause: str, refused: Field) -> str:
     if refused.kind == "strings" and "valid dictionary" in cause:
         return f"is not written as it must be. {refused.hint}"
     if refused.kind in ("number", "json") and refused.values in ([""], ['""']):
@@ -199,13 +199,13 @@ def _plainly(cause: str, refused: Field) -> str:
     return cause.replace("String should have at least 1 character", "must be filled in")
 
 
-def _trails(parent: Field, above: list[Field]) -> Iterator[tuple[str, list[Field]]]:
+def _with_ancestors(parent: Field, above: list[Field]) -> Iterator[tuple[str, list[Field]]]:
     for child in parent.children:
         yield child.path, [*above, child]
-        yield from _trails(child, above if child.kind == "rows" else [*above, child])
+        yield from _with_ancestors(child, above if child.kind == "rows" else [*above, child])
 
 
-def _singly(line: str) -> list[str]:
+def _split_problems(line: str) -> list[str]:
     """Split the one line in which a test reports all its settings' problems."""
     test, found, rest = line.partition(": settings.")
     return [f"{test}.settings.{each}" for each in rest.split("; settings.")] if found else [line]

@@ -99,6 +99,6 @@ def row_schema(rows: FieldSchema, path: str, test: str) -> FieldSchema:
     return row.changed("waves", kind="ticks", options=tuple(range(1, MOST_WAVES + 1)))
 
 
-def below(path: str, key: str) -> str:
+def child_path(path: str, key: str) -> str:
     """Return a child's path, spelt as in the study file's error messages: tests[2].settings.rests."""
     return f"{path}.{key}".lstrip(".")

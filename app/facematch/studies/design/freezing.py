@@ -16,7 +16,7 @@ FROZEN_DISPLAY = ("face_height_px", "calibrate", "face_height_mm")
 
 
 @dataclass(frozen=True)
-class Begun:
+class LiveProgress:
     """How far a study's live participants have come."""
 
     study: Study
@@ -28,18 +28,18 @@ class Begun:
         return [setup for wave in self.study.version.waves[: self.waves] for setup in wave]
 
 
-def load_begun(connection: Connection, study: Study) -> Begun:
+def load_live_progress(connection: Connection, study: Study) -> LiveProgress:
     query = select(participants.c.group_name, func.max(sittings.c.wave)).join_from(participants, sittings)
     last_waves = dict(connection.execute(query.where(study.has("live")).group_by("group_name")).all())
-    return Begun(study, max(last_waves.values(), default=0), frozenset(last_waves))
+    return LiveProgress(study, max(last_waves.values(), default=0), frozenset(last_waves))
 
 
-def get_begun(database: Database, study: Study) -> Begun:
+def get_live_progress(database: Database, study: Study) -> LiveProgress:
     with database.read() as connection:
-        return load_begun(connection, study)
+        return load_live_progress(connection, study)
 
 
-def check_change(begun: Begun, file: StudyFile, waves: list[list[ConfiguredTest]]) -> None:
+def check_change(begun: LiveProgress, file: StudyFile, waves: list[list[ConfiguredTest]]) -> None:
     """Refuse a new version, `file` with its `waves`, that would alter what live participants did."""
     if not begun.waves:
         return

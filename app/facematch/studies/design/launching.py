@@ -11,7 +11,7 @@ from facematch.errors import UserError
 from facematch.phrases import some
 from facematch.rules.settings import Rules
 from facematch.store.database import Database
-from facematch.studies.design.freezing import Begun, get_begun
+from facematch.studies.design.freezing import LiveProgress, get_live_progress
 from facematch.studies.recruiters import Exit, Outcome
 from facematch.studies.study import Study
 from facematch.studies.study_file import StudyFile
@@ -42,7 +42,7 @@ def possible_outcomes(study: Study, wave: int) -> list[Outcome]:
     return [outcome for outcome in OUTCOMES if possible.get(outcome, True)]
 
 
-def launch_problems(file: StudyFile, waves: list[list[ConfiguredTest]], begun: Begun) -> list[str]:
+def launch_problems(file: StudyFile, waves: list[list[ConfiguredTest]], begun: LiveProgress) -> list[str]:
     """Return what would spoil the study if people entered now."""
     texts = {"consent": file.consent, "debrief": file.debrief, "contact": file.contact}
     problems = [
@@ -59,7 +59,7 @@ def launch_problems(file: StudyFile, waves: list[list[ConfiguredTest]], begun: B
 
 
 def get_launch_problems(database: Database, study: Study) -> list[str]:
-    return launch_problems(study.file, study.version.waves, get_begun(database, study))
+    return launch_problems(study.file, study.version.waves, get_live_progress(database, study))
 
 
 def launch_warnings(study: Study, public_address: str) -> list[str]:

@@ -13,13 +13,15 @@ from urllib.parse import urlsplit
 from facematch.catalogue import ConfiguredTest, all_tests
 from facematch.rules.settings import RULE_COLUMNS
 from facematch.studies.columns import RESERVED_NAMES
-from facematch.studies.design.freezing import Begun
+from facematch.studies.design.freezing import LiveProgress
 from facematch.studies.recruiters import Exit, Outcome, resolve_exit
 from facematch.studies.study_file import StudyFile, exit_path
 from facematch.studies.text import check_strings, default_text, page_keys
 
 
-def version_problems(file: StudyFile, waves: list[list[ConfiguredTest]], before: Begun | None) -> list[str]:
+def version_problems(
+    file: StudyFile, waves: list[list[ConfiguredTest]], before: LiveProgress | None
+) -> list[str]:
     """Return each fault, after the path of its setting. `before` is the study as it stands, if it exists."""
     problems = [*_blanks(file, before.study.file if before else None), *_codes_given_away(file)]
     problems += [*_names(file), *_columns(waves), *_cutoffs(file, waves), *_own_strings(file)]

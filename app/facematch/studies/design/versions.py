@@ -14,9 +14,14 @@ from facematch.store.schema import studies, study_versions
 from facematch.studies.access.audit import actor, log
 from facematch.studies.access.membership import claim, may_use, names_of
 from facematch.studies.configured_tests import load_configured_test, store_configured_test
-from facematch.studies.design.consequences import dying_links, undone_changes
+from facematch.studies.design.consequences import broken_links, undone_changes
 from facematch.studies.design.draft import Draft, differences, draft_of, merged, to_toml
-from facematch.studies.design.freezing import Begun, check_change, get_begun, load_begun
+from facematch.studies.design.freezing import (
+    LiveProgress,
+    check_change,
+    get_live_progress,
+    load_live_progress,
+)
 from facematch.studies.design.launching import launch_problems
 from facematch.studies.design.version_checks import version_problems
 from facematch.studies.library import load_materials, materials_hash
@@ -58,7 +63,7 @@ def save_study(
         waves = _set_up_waves(database, connection, file, origin, copy_of or before)
         if before and before.version.toml == toml:
             return before
-        begun = load_begun(connection, before) if before else None
+        begun = load_live_progress(connection, before) if before else None
         if problems := version_problems(file, waves, begun):
             raise ProblemsError(f"{origin} cannot be used:", list(dict.fromkeys(problems)))
         study_id = before.id if before else _add(connection, file.name)
@@ -80,7 +85,7 @@ def _add(connection: Connection, name: str) -> int:
 
 
 def _next_version(
-    connection: Connection, begun: Begun, file: StudyFile, waves: list[list[ConfiguredTest]]
+    connection: Connection, begun: LiveProgress, file: StudyFile, waves: list[list[ConfiguredTest]]
 ) -> int:
     study = begun.study
     if study.is_open and (problems := launch_problems(file, waves, begun)):
@@ -152,7 +157,9 @@ def set_open(database: Database, name: str, is_open: bool) -> Study:
     with database.write() as connection:
         study = load_study(database, connection, name, lock=True)
         if is_open and (
-            problems := launch_problems(study.file, study.version.waves, load_begun(connection, study))
+            problems := launch_problems(
+                study.file, study.version.waves, load_live_progress(connection, study)
+            )
         ):
             raise ProblemsError(f"{name} is not ready to open:", problems)
         connection.execute(update(studies).where(studies.c.id == study.id).values(is_open=is_open))
@@ -167,11 +174,11 @@ def save_draft(
     if draft == draft_of(study.file):
         return study
     toml, origin = to_toml({**draft, "name": study.name}), "This design"
-    unconfirmed = [] if confirmed else dying_links(study.file, parse_study(toml, origin))
+    unconfirmed = [] if confirmed else broken_links(study.file, parse_study(toml, origin))
     return save_study(database, toml, origin, based_on=based_on, unconfirmed=unconfirmed)
 
 
-def catch_up(database: Database, study: Study, draft: Draft, based_on: int) -> tuple[Draft, list[str]]:
+def rebase_draft(database: Database, study: Study, draft: Draft, based_on: int) -> tuple[Draft, list[str]]:
     """Return the draft with what others have saved since it was opened, and an account of that."""
     base, theirs = draft_of(get_version(database, study.name, based_on).file), draft_of(study.file)
     mine = differences(base, draft)
@@ -206,7 +213,7 @@ def replace_file(
     if file.name != study.name:
         raise UserError(f"{origin} is for the study {file.name}, not {study.name}. Upload it as a new study.")
     unconfirmed = (
-        [] if confirmed else [*undone_changes(database, study, file), *dying_links(study.file, file)]
+        [] if confirmed else [*undone_changes(database, study, file), *broken_links(study.file, file)]
     )
     return save_study(database, toml, origin, based_on=based_on, unconfirmed=unconfirmed)
 
@@ -218,8 +225,8 @@ def add_file(database: Database, toml: str, origin: str, confirmed: bool = False
         study = find_study(database, connection, file.name)
     if study is None:
         return save_study(database, toml, origin), []
-    links = dying_links(study.file, file)
-    in_use = study.is_open or get_begun(database, study).waves
+    links = broken_links(study.file, file)
+    in_use = study.is_open or get_live_progress(database, study).waves
     unconfirmed = [] if confirmed else [*undone_changes(database, study, file), *(links if in_use else [])]
     return save_study(database, toml, origin, based_on=study.version.number, unconfirmed=unconfirmed), links
 

@@ -43,7 +43,7 @@ class Sitting:
     withdrawn_at: float | None
 
     def exit(self) -> Exit:
-        """Return the sitting's code and way back, which are empty until the stored responses have ended it."""
+        """Return the sitting's code and way back: empty until the stored responses have ended it."""
         return (
             self.study.exit(self.source, self.wave, self.outcome, self.recruiter_id)
             if self.outcome

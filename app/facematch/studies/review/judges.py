@@ -71,7 +71,7 @@ def imported_judges(found: Ratings, setup: ConfiguredTest, human: bool) -> list[
     return list(found.judges.values())
 
 
-def _of(study: Study, setup: ConfiguredTest) -> ColumnElement[bool]:
+def _judges_filter(study: Study, setup: ConfiguredTest) -> ColumnElement[bool]:
     """Return the condition that selects a test's judges.
 
     Judges belong to the pairs, so they outlast a change of settings but not of materials.
@@ -82,7 +82,7 @@ def _of(study: Study, setup: ConfiguredTest) -> ColumnElement[bool]:
 
 
 def load_judges(connection: Connection, study: Study, setup: ConfiguredTest) -> list[AnyRow]:
-    rows = connection.execute(select(outside_judges).where(_of(study, setup)))
+    rows = connection.execute(select(outside_judges).where(_judges_filter(study, setup)))
     return sorted(rows, key=lambda row: (row.group_name, row.name))
 
 
@@ -105,7 +105,7 @@ def add_judges(
                 held = "algorithms" if human else "people"
                 raise UserError(f"The group {group} holds {held}. Check --human, or choose another --group.")
             who = {"group_name": group, "name": judge.name}
-            connection.execute(delete(outside_judges).where(_of(study, setup)).filter_by(**who))
+            connection.execute(delete(outside_judges).where(_judges_filter(study, setup)).filter_by(**who))
             test = {"study_id": study.id, "test": setup.test.name, "materials_hash": setup.materials_hash}
             row = {**test, **who, "is_human": human, "ratings": judge.ratings}
             connection.execute(insert(outside_judges), row)
@@ -116,5 +116,5 @@ def remove_judge(database: Database, study: Study, setup: ConfiguredTest, name: 
     with database.write() as connection:
         if name not in (names := [row.name for row in load_judges(connection, study, setup)]):
             raise UserError(f"{name} is not among the outside judges: {', '.join(names) or 'none'}.")
-        connection.execute(delete(outside_judges).where(_of(study, setup)).filter_by(name=name))
+        connection.execute(delete(outside_judges).where(_judges_filter(study, setup)).filter_by(name=name))
         log(connection, "study", study.name, f"removed an outside judge from {setup.test.name}")

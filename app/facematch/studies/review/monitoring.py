@@ -77,7 +77,7 @@ class Retest:
 
 
 @dataclass
-class Watch:
+class Overview:
     """All that a study's overview shows of one wave."""
 
     flow: Flow
@@ -88,7 +88,7 @@ class Watch:
     retests: list[Retest]
 
 
-def watch(database: Database, study: Study, source: Source, wave: int, now: float) -> Watch:
+def load_overview(database: Database, study: Study, source: Source, wave: int, now: float) -> Overview:
     """Summarise one wave for its overview.
 
     Scores and bins leave out the excluded; the flow and the browsers count everyone.
@@ -119,7 +119,7 @@ def watch(database: Database, study: Study, source: Source, wave: int, now: floa
     groups: dict[str, list[SittingRow]] = {name: [] for name in study.file.group_names}
     for row in kept.values():
         groups.setdefault(row.group, []).append(row)
-    return Watch(
+    return Overview(
         _flow(rows),
         statuses.notes,
         [(test, _primary_scores(test, groups)) for test in tests if test.primary_score],

@@ -19,10 +19,10 @@ from facematch.studies.loading import load_study
 from facematch.studies.review.payment_findings import (
     RETURNED,
     TOO_FAST,
-    Case,
     Finding,
+    PaymentCase,
     completion_code,
-    sort_cases,
+    group_by_finding,
 )
 from facematch.studies.review.statuses import load_statuses
 from facematch.studies.review.submissions import HANDED_IN, Submission
@@ -33,7 +33,7 @@ from facematch.studies.study import Study
 class Reconciliation:
     summary: str
     approve: list[str]
-    findings: dict[Finding, list[Case]]  # only those that apply to someone
+    findings: dict[Finding, list[PaymentCase]]  # only those that apply to someone
 
 
 def reconcile(
@@ -58,7 +58,7 @@ def reconcile(
     wave = _wave_of(study, submissions, stored, wave)
     in_wave = [sitting for sitting in stored if sitting.wave == wave]
     cases = list(_pair(submissions, in_wave, completion_code(study, wave, "finished")))
-    findings = sort_cases(cases, study, wave, too_fast)
+    findings = group_by_finding(cases, study, wave, too_fast)
     _withdraw(database, study, [case.sitting for case in findings.get(RETURNED, []) if case.sitting])
 
     count, matched = len(submissions), sum(case.is_match for case in cases)
@@ -92,7 +92,7 @@ def _wave_of(
     return chosen
 
 
-def _pair(submissions: Sequence[Submission], stored: Sequence[AnyRow], code: str) -> Iterator[Case]:
+def _pair(submissions: Sequence[Submission], stored: Sequence[AnyRow], code: str) -> Iterator[PaymentCase]:
     """Give each sitting its submission. People take many studies, so the person alone settles nothing."""
     by_person = defaultdict(list)
     for submission in submissions:
@@ -103,12 +103,14 @@ def _pair(submissions: Sequence[Submission], stored: Sequence[AnyRow], code: str
         sitting = sitting_of.get(submission.person)
         owner = sitting and owners[sitting.id]
         if sitting and owner is None:
-            yield Case(submission.person, submission, sitting, is_match=False)
+            yield PaymentCase(submission.person, submission, sitting, is_match=False)
         elif sitting and owner == submission:
-            yield Case(submission.person, submission, sitting, is_match=True)
+            yield PaymentCase(submission.person, submission, sitting, is_match=True)
         else:
-            yield Case(submission.person, submission, None)
-    yield from (Case(each.recruiter_id, None, each) for each in stored if not by_person[each.recruiter_id])
+            yield PaymentCase(submission.person, submission, None)
+    yield from (
+        PaymentCase(each.recruiter_id, None, each) for each in stored if not by_person[each.recruiter_id]
+    )
 
 
 def _owner(sitting: AnyRow, theirs: Sequence[Submission], code: str) -> Submission | None:

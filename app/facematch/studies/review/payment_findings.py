@@ -71,7 +71,7 @@ FINDINGS = (
 )
 
 
-class Case(NamedTuple):
+class PaymentCase(NamedTuple):
     """A submission, a sitting, or one of each from the same person."""
 
     person: str  # Prolific's id
@@ -103,9 +103,9 @@ def completion_code(study: Study, wave: int, outcome: Outcome) -> str:
     return resolve_exit("prolific", study.file.exits(wave).get(outcome, ""), "").code.casefold()
 
 
-def sort_cases(
-    cases: Sequence[Case], study: Study, wave: int, too_fast: Collection[int]
-) -> dict[Finding, list[Case]]:
+def group_by_finding(
+    cases: Sequence[PaymentCase], study: Study, wave: int, too_fast: Collection[int]
+) -> dict[Finding, list[PaymentCase]]:
     """Group the cases that need a look by what was found. `too_fast` holds sittings' ids."""
     code = partial(completion_code, study)
     # What each code would mean from someone with no finished sitting. Later entries win.
@@ -147,7 +147,7 @@ def _of_finished(status: str, claim: Finding | None) -> Finding | None:
     return WRONG_WAVE if claim == WRONG_WAVE else DATA_WITHOUT_CODE
 
 
-def _of_unfinished(case: Case, status: str, claim: Finding | None) -> Finding | None:
+def _of_unfinished(case: PaymentCase, status: str, claim: Finding | None) -> Finding | None:
     if status == "screened out" or (case.sitting and case.sitting.outcome == "screened_out"):
         return SCREENED_OUT
     if claim:

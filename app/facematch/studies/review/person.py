@@ -19,7 +19,7 @@ SHOWN_REPORTS = 50
 
 
 @dataclass(frozen=True)
-class Part:
+class PartProgress:
     setup: ConfiguredTest
     answered: int
     planned: int
@@ -28,15 +28,17 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Visit:
+class SittingDetails:
     sitting: AnyRow
     row: SittingRow
-    parts: list[Part]
+    parts: list[PartProgress]
     attached: Scores
     reports: list[AnyRow]  # the newest errors and answers set aside
 
 
-def load_person(database: Database, study: Study, code: str, now: float) -> tuple[Source, list[Visit]]:
+def load_person(
+    database: Database, study: Study, code: str, now: float
+) -> tuple[Source, list[SittingDetails]]:
     with database.read() as connection:
         theirs = {sitting.id: sitting for sitting in find_sittings(connection, study, code).values()}
         them = participants.c.id == next(iter(theirs.values())).participant_id
@@ -44,7 +46,7 @@ def load_person(database: Database, study: Study, code: str, now: float) -> tupl
         # Everyone is judged, since a rule can depend on the others.
         statuses = load_statuses(connection, study, source, now)
         return source, [
-            Visit(
+            SittingDetails(
                 theirs[row.sitting_id],
                 row,
                 _parts(database, connection, theirs[row.sitting_id]),
@@ -56,7 +58,7 @@ def load_person(database: Database, study: Study, code: str, now: float) -> tupl
         ]
 
 
-def _parts(database: Database, connection: Connection, sitting: AnyRow) -> list[Part]:
+def _parts(database: Database, connection: Connection, sitting: AnyRow) -> list[PartProgress]:
     counting = select(trials.c.part, func.count()).where(trials.c.sitting_id == sitting.id)
     counts = dict(connection.execute(counting.group_by(trials.c.part)).all())
     query = select(parts).where(parts.c.sitting_id == sitting.id).order_by(parts.c.number)
@@ -72,7 +74,7 @@ def _parts(database: Database, connection: Connection, sitting: AnyRow) -> list[
             path = setup.task.path(
                 responses_from(connection, setup, sitting.id, part.first_position, answered)
             )
-        found.append(Part(setup, answered, planned, part.scores, path))
+        found.append(PartProgress(setup, answered, planned, part.scores, path))
     return found
 
 

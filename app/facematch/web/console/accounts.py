@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from facematch.errors import UserError
 from facematch.studies.access import accounts
 from facematch.studies.access.audit import read_log
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.guard import redisplay_on_error
 from facematch.web.context import database, throttle
 
 SIGN_IN_RATE = "30/minute"
@@ -70,7 +70,7 @@ def account() -> str:
 
 
 @blueprint.post("/account")
-@shown_again_by(account)
+@redisplay_on_error(account)
 def change_password() -> ResponseReturnValue:
     if not g.login.by_link:
         accounts.check_password(database(), g.login.user, request.form["current"])

@@ -8,11 +8,11 @@ from facematch.errors import ProblemsError, UserError
 from facematch.studies.design import versions
 from facematch.studies.design.draft import Draft, Rearranged, draft_of, read_form, rearrange
 from facematch.studies.design.form_fields import fields_of, place_problems
-from facematch.studies.design.freezing import get_begun
+from facematch.studies.design.freezing import get_live_progress
 from facematch.studies.design.presets import suitable_materials
 from facematch.studies.design.versions import StaleError, UnconfirmedError
 from facematch.studies.loading import get_study
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.guard import redisplay_on_error
 from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
@@ -28,7 +28,7 @@ def edited_version() -> int:
 def _page(
     draft: Draft, version: int, refusal: UserError | None = None, moved: Rearranged | None = None
 ) -> str:
-    begun = get_begun(database(), g.study)
+    begun = get_live_progress(database(), g.study)
     root = fields_of(draft, suitable_materials(database()), begun)
     problems = refusal.problems if isinstance(refusal, ProblemsError) else []
     shown, notes = moved or Rearranged("")
@@ -65,7 +65,7 @@ def edit(study: str) -> ResponseReturnValue:
         saved = versions.save_draft(database(), g.study, draft, version, "confirmed" in request.form)
     except StaleError:
         g.study = get_study(database(), study)
-        draft, changes = versions.catch_up(database(), g.study, draft, version)
+        draft, changes = versions.rebase_draft(database(), g.study, draft, version)
         notice = ProblemsError("Someone else saved this study meanwhile. Check, and save again.", changes)
         return _page(draft, g.study.version.number, notice), 409
     except UserError as error:
@@ -81,7 +81,7 @@ def download(study: str) -> Response:
 
 
 @blueprint.post("/file")
-@shown_again_by(form)
+@redisplay_on_error(form)
 def upload(study: str) -> ResponseReturnValue:
     sent, confirmed = request.form, "confirmed" in request.form
     toml, origin = (sent["toml"].replace("\r\n", "\n"), sent["origin"]) if confirmed else uploaded_study()
@@ -94,7 +94,7 @@ def upload(study: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/copy")
-@shown_again_by(form)
+@redisplay_on_error(form)
 def copy(study: str) -> ResponseReturnValue:
     made = versions.copy_study(database(), g.study, request.form["name"])
     flash(f"Copied from {study}, without its participants or completion codes.")

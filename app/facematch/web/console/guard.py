@@ -100,7 +100,7 @@ def _show_user_error(error: UserError) -> ResponseReturnValue:
     return render_template("console/failure.html", title="That did not work", error=error), 422
 
 
-def shown_again_by(page: View) -> Callable[[View], View]:
+def redisplay_on_error(page: View) -> Callable[[View], View]:
     """Decorate a form's view, so that a refusal shows `page` with the error and all that was entered.
 
     The page's template fills its fields from `request.form`.
@@ -108,14 +108,14 @@ def shown_again_by(page: View) -> Callable[[View], View]:
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def refilling(**arguments: str) -> ResponseReturnValue:
+        def wrapper(**arguments: str) -> ResponseReturnValue:
             try:
                 return view(**arguments)
             except UserError as error:
                 g.error = error
                 return make_response(page(**arguments), 422)
 
-        return refilling
+        return wrapper
 
     return decorate
 

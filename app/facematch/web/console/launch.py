@@ -7,7 +7,7 @@ from facematch.rules.settings import CONTROL
 from facematch.studies.design import launching
 from facematch.studies.design.versions import save_codes, set_open
 from facematch.web.console.design import edited_version
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.guard import redisplay_on_error
 from facematch.web.context import database, public_address
 
 blueprint = Blueprint("launch", __name__, url_prefix="/studies/<study>/launch")
@@ -27,7 +27,7 @@ def page(study: str) -> str:
 
 
 @blueprint.post("")
-@shown_again_by(page)
+@redisplay_on_error(page)
 def save(study: str) -> ResponseReturnValue:
     """Save the codes as typed, whichever button was pressed. A faulty code stops opening, never pausing."""
     entry, before = request.form.get("entry"), g.study.version.number

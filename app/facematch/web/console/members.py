@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from facematch.studies.access.audit import read_log
 from facematch.studies.access.membership import Owned, add_member, list_members, remove_member
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.guard import redisplay_on_error
 from facematch.web.context import database
 
 ENTRIES_A_PAGE = 100
@@ -35,7 +35,7 @@ def page(study: str = "", materials: str = "") -> str:
 
 @blueprint.post("/studies/<study>/members")
 @blueprint.post("/materials/<materials>/members")
-@shown_again_by(page)
+@redisplay_on_error(page)
 def change(study: str = "", materials: str = "") -> ResponseReturnValue:
     if leaving := request.form.get("remove"):
         remove_member(database(), *_subject(study, materials), leaving)

@@ -18,7 +18,7 @@ from facematch.studies.review import attaching, overrides
 from facematch.studies.review.person import SHOWN_REPORTS, load_person
 from facematch.studies.review.search import Search, search_wave, sittings_of
 from facematch.web.console import charts
-from facematch.web.console.guard import chosen_source, chosen_wave, shown_again_by
+from facematch.web.console.guard import chosen_source, chosen_wave, redisplay_on_error
 from facematch.web.console.uploads import read_upload
 from facematch.web.context import database
 
@@ -58,7 +58,7 @@ def index(study: str) -> ResponseReturnValue:
 
 
 @blueprint.post("")
-@shown_again_by(index)
+@redisplay_on_error(index)
 def change_attached(study: str) -> ResponseReturnValue:
     """Show what a file would change, attach it once that is confirmed, or remove a column."""
     source, wave = chosen_source(), chosen_wave()
@@ -107,7 +107,7 @@ def person(study: str, code: str) -> str:
 
 
 @blueprint.post("/<code>/override")
-@shown_again_by(person)
+@redisplay_on_error(person)
 def override(study: str, code: str) -> ResponseReturnValue:
     form = request.form
     if form["status"] not in _RULINGS:
@@ -124,7 +124,7 @@ def override(study: str, code: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/<code>/group")
-@shown_again_by(person)
+@redisplay_on_error(person)
 def group(study: str, code: str) -> ResponseReturnValue:
     overrides.set_group(database(), study, code, request.form["group"])
     flash("The group is saved.")
@@ -132,7 +132,7 @@ def group(study: str, code: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/<code>/withdrawal")
-@shown_again_by(person)
+@redisplay_on_error(person)
 def withdrawal(study: str, code: str) -> ResponseReturnValue:
     withdrawn = request.form["withdrawn"] == "yes"
     overrides.set_withdrawn(database(), study, code, request.form.get("wave", type=int), withdrawn)

@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from facematch.studies.review.payment import reconcile
 from facematch.studies.review.payment_findings import RETURNED
 from facematch.studies.review.submissions import read_submissions
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.guard import redisplay_on_error
 from facematch.web.console.uploads import read_upload
 from facematch.web.context import database
 
@@ -19,7 +19,7 @@ def page(study: str) -> str:
 
 
 @blueprint.post("/studies/<study>/payment")
-@shown_again_by(page)
+@redisplay_on_error(page)
 def check(study: str) -> ResponseReturnValue:
     submissions = read_upload("file", read_submissions)
     report = reconcile(database(), study, submissions, request.form.get("wave", type=int))

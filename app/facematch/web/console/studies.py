@@ -10,9 +10,9 @@ from facematch.studies.access.membership import visible_names
 from facematch.studies.design import presets
 from facematch.studies.design.versions import save_study
 from facematch.studies.recruiters import RECRUITERS
-from facematch.studies.review.monitoring import list_studies, watch
+from facematch.studies.review.monitoring import list_studies, load_overview
 from facematch.web.console import charts
-from facematch.web.console.guard import chosen_source, chosen_wave, shown_again_by
+from facematch.web.console.guard import chosen_source, chosen_wave, redisplay_on_error
 from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
@@ -22,9 +22,9 @@ blueprint = Blueprint("studies", __name__)
 @blueprint.get("/studies/<study>")
 def overview(study: str) -> str:
     source, wave, now = chosen_source(), chosen_wave(), time.time()
-    seen = watch(database(), g.study, source, wave, now)
+    loaded = load_overview(database(), g.study, source, wave, now)
     return render_template(
-        "console/overview.html", source=source, wave=wave, now=now, seen=seen, charts=charts
+        "console/overview.html", source=source, wave=wave, now=now, overview=loaded, charts=charts
     )
 
 
@@ -58,7 +58,7 @@ def new() -> str:
 
 
 @blueprint.post("/new-study")
-@shown_again_by(new)
+@redisplay_on_error(new)
 def create() -> ResponseReturnValue:
     sent = request.form
     if "upload" in sent:

@@ -56,7 +56,7 @@ def read_upload(field: str, reader: Callable[[Any], T], *, several: bool = False
 
 @contextmanager
 def _uploaded(field: str) -> Iterator[list[Path]]:
-    """Return the field's files, each under its own name, which messages quote and by which a reader is chosen."""
+    """Yield the field's files under their own names, which messages quote and which choose a reader."""
     with TemporaryDirectory() as scratch:
         (folder := Path(scratch, "uploads")).mkdir()  # Messages name it.
         paths = []
@@ -82,7 +82,7 @@ def uploaded_study() -> tuple[str, str]:
 
 
 def _read_study(path: Path) -> tuple[str, str]:
-    """Return a study file's text.
+    """Return a study file's text and its name.
 
     It is parsed here first, because a short TOML file of deeply nested keys can take gigabytes.
     """

@@ -6,7 +6,7 @@ from statistics import mean, stdev
 
 from facematch.studies.participation.events import BrowserError, report
 from facematch.studies.participation.simulation import simulate
-from facematch.studies.review.monitoring import watch
+from facematch.studies.review.monitoring import load_overview
 from facematch.studies.review.overrides import set_withdrawn
 from facematch.studies.study import DAY_S
 from facematch.tasks.contract import Tally
@@ -28,7 +28,7 @@ def test_the_overview_and_the_list_agree_with_the_export(lab, client):
     scores = [int(row["ofmt_long_correct"]) for row in kept]
     described = f"n = {len(scores)}, mean {mean(scores):.2f}, SD {stdev(scores):.2f}"
     assert described in ada.get(f"{path}?source=simulated").text
-    seen = watch(lab.database, study, "simulated", 1, time.time())
+    seen = load_overview(lab.database, study, "simulated", 1, time.time())
     assert seen.flow.statuses == Counter(row["status"] for row in people)
     assert {test.name: tallies for test, tallies in seen.bins}["ofmt-long"] == {
         n: Tally(sum(int(row[f"ofmt_long_bin_{n:02}_correct"]) for row in kept), 10 * len(kept))
@@ -65,7 +65,7 @@ def test_a_flag_excludes_nobody_and_decisions_reach_the_export(lab, client):
 
     assert exported("status", "flags") == ["included", "fast;one_answer;regular"]
     assert "1 found" in ada.get(f"{path}?flagged=yes").text
-    [counts] = watch(lab.database, study, "live", 1, time.time()).browsers.values()
+    [counts] = load_overview(lab.database, study, "live", 1, time.time()).browsers.values()
     assert (counts.displays, counts.interrupted) == (20, 3)
 
     person = f"{path}/{exported('participant')[0]}"
@@ -86,7 +86,7 @@ def test_only_finishers_inside_their_window_are_due(lab, client):
     set_withdrawn(lab.database, study.name, "left", None, True)
 
     def after(days):
-        [retest] = watch(lab.database, study, "live", 1, time.time() + days * DAY_S).retests
+        [retest] = load_overview(lab.database, study, "live", 1, time.time() + days * DAY_S).retests
         return retest.early, retest.due, retest.late
 
     assert [after(13), after(15), after(22)] == [(1, {}, 0), (0, {"Recruiter ids": ["done"]}, 0), (0, {}, 1)]
