@@ -1,6 +1,7 @@
 """Serve under gunicorn, set up to be safe with no proxy in front. Windows cannot import this module."""
 
 import logging
+import os
 import resource
 import socket
 import struct
@@ -15,6 +16,7 @@ from gunicorn.workers.gthread import ThreadWorker
 # A slow client occupies a thread for as long as it takes. Threads start only when all are occupied.
 THREADS = 1000
 CONNECTIONS = 8000
+_MEMORY_FOLDER = "/dev/shm"
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
@@ -66,6 +68,8 @@ def serve(make_app: Callable[[], Flask], listener: socket.socket, workers: int, 
         # At "warning", gunicorn logs the address of a client that sends a malformed request.
         "loglevel": "error",
         "control_socket_disable": True,
+        # The main loop touches a heartbeat file at every turn, which on a busy disk would hold up everyone.
+        "worker_tmp_dir": _MEMORY_FOLDER if os.access(_MEMORY_FOLDER, os.W_OK) else None,
     }
 
     class Server(BaseApplication):  # type: ignore[misc]
