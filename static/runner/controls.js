@@ -1,6 +1,6 @@
 import { element } from "./dom.js";
-import { makeDraggable } from "./dragging.js";
 import { rounded } from "./exposure.js";
+import { makeDraggable } from "./gestures.js";
 import { isKey, responseTimeMs } from "./input.js";
 import { backOff } from "./network.js";
 import { settings, text } from "./settings.js";

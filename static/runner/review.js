@@ -2,11 +2,11 @@
 
 import { Controls, ratedChoice } from "./controls.js";
 import { element } from "./dom.js";
+import { makeZoomable } from "./gestures.js";
 import { checkIn } from "./network.js";
 import { paragraphs, text } from "./settings.js";
 import { countResizes, leastSize, Stage } from "./stage.js";
 import { pause, showProgress } from "./view.js";
-import { makeZoomable } from "./zoom.js";
 
 /** @import {Choice, Revision, Showing, Trial} from "../types.js" */
 /**

@@ -54,7 +54,7 @@ def test_changing_one_module_moves_them_all_and_leaves_nothing_at_the_old_addres
     monkeypatch.setattr(static_files, "SHIPPED", copy.parent)
     assert modules_named_by(restart().get("/")) == before  # as on a second server
 
-    (copy / "runner" / "zoom.js").write_text("export {};")
+    (copy / "runner" / "gestures.js").write_text("export {};")
     upgraded = restart()
     assert {fetch(upgraded, each).status_code for each in modules_named_by(upgraded.get("/"))} == {200}
     for reply in (fetch(upgraded, each) for each in before):

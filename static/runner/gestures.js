@@ -1,3 +1,5 @@
+// Lets a participant handle the pictures: zoom into them, or drag them aside.
+
 import { element } from "./dom.js";
 import { text } from "./settings.js";
 
@@ -32,4 +34,28 @@ export function makeZoomable(stage) {
     for (const [index, [left, top]] of corners.entries()) windows[index].scrollTo(left, top);
   });
   return element("label", { class: "zoom" }, text("zoom"), range);
+}
+
+const FAR_ENOUGH_PX = 70;
+
+/**
+ * Let a picture be dragged aside, by mouse or finger.
+ * @param {HTMLElement} card
+ * @param {(side: 0 | 1, event: PointerEvent) => void} dropped 0 is left.
+ */
+export function makeDraggable(card, dropped) {
+  let start = 0;
+  card.classList.add("draggable");
+  card.addEventListener("pointerdown", (event) => {
+    start = event.clientX;
+    card.setPointerCapture(event.pointerId);
+  });
+  card.addEventListener("pointermove", (event) => {
+    if (card.hasPointerCapture(event.pointerId)) card.style.translate = `${event.clientX - start}px`;
+  });
+  card.addEventListener("pointerup", (event) => {
+    const moved = card.hasPointerCapture(event.pointerId) ? event.clientX - start : 0;
+    if (Math.abs(moved) >= FAR_ENOUGH_PX) dropped(moved < 0 ? 0 : 1, event);
+  });
+  card.addEventListener("lostpointercapture", () => card.style.removeProperty("translate"));
 }
