@@ -1,5 +1,7 @@
 """Two servers on one PostgreSQL, behind the nginx configuration that is shipped."""
 
+import re
+import shutil
 import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 from sqlalchemy import text
 
+from facematch.paths import SHIPPED
 from facematch.store.database import Database
 from tests.support.console import member_link
 from tests.support.crowd import Crowd, stored
@@ -111,3 +114,22 @@ def test_a_crash_during_a_rush_loses_no_answer_and_gives_no_place_twice(farm, vi
     assert (len(crowd.admitted), len(crowd.turned_away)) == (QUOTA, RUSH - QUOTA)
     assert stored(farm.lab, study) == (sorted(crowd.admitted), sorted(crowd.acknowledged))
     assert [(farm.lab.folder / log).read_text() for log in ("access.log", "error.log")] == ["", ""]
+
+
+def test_scripts_load_while_the_two_servers_run_different_releases(sqlite_lab, tmp_path):
+    release = shutil.copytree(SHIPPED / "static", tmp_path / "release" / "static")
+    (release / "runner" / "added.js").write_text("export {};")
+    upgraded = (
+        "import pathlib; from facematch.web import static_files; "
+        f"static_files.SHIPPED = pathlib.Path({str(release.parent)!r}); import facematch.__main__"
+    )
+    with (
+        Server(sqlite_lab) as old,
+        Server(sqlite_lab, program=("-c", upgraded)) as new,
+        nginx(tmp_path, [old.port, new.port]) as port,
+    ):
+        trust = ssl.create_default_context(cafile=tmp_path / "fullchain.pem")
+        proxy = SimpleNamespace(connect=lambda: HTTPSConnection("127.0.0.1", port, timeout=10, context=trust))
+        scripts = {re.search(r'src="(.+?)"', ask(proxy, "GET", "/").text)[1] for _ in range(4)}
+        assert len(scripts) == 2
+        assert {ask(proxy, "GET", script).status for script in scripts for _ in range(4)} == {200}
