@@ -9,10 +9,11 @@ from typing import Any
 import tomlkit
 
 from facematch.catalogue import all_tests
+from facematch.phrases import counted
 from facematch.rules.settings import SETTING_LABELS
 from facematch.studies.design.draft import Draft
-from facematch.studies.design.form_schema import FieldSchema, below, row_schema, study_schema
-from facematch.studies.design.freezing import FROZEN_DISPLAY, Begun
+from facematch.studies.design.form_schema import FieldSchema, child_path, row_schema, study_schema
+from facematch.studies.design.freezing import FROZEN_DISPLAY, LiveProgress
 from facematch.studies.study_file import TestEntry
 from facematch.studies.text import frozen_keys
 
@@ -38,6 +39,8 @@ def _label(key: str) -> str:
 
 @dataclass
 class Field:
+    """One input of the Design form, or a group or list of them."""
+
     path: str
     key: str
     label: str
@@ -48,6 +51,7 @@ class Field:
     children: "list[Field]" = field(default_factory=list)
     frozen: bool = False
     noun: str = ""  # what one of its rows is called
+    suggestions: str = ""  # the id of the page's list of likely values
     problems: list[str] = field(default_factory=list)
 
     def walk(self) -> "Iterator[Field]":
@@ -59,6 +63,16 @@ class Field:
         return next(child for child in self.children if child.key == key)
 
     @property
+    def counts(self) -> str:
+        """How many rows a group's lists hold, as in " (2 questions)", to show while it is folded away."""
+        lists = (child for child in self.children if child.kind == "rows" and child.children)
+        return "".join(f" ({counted(len(rows.children), rows.noun)})" for rows in lists)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} ({len(self.children)})" if self.kind == "rows" else self.label + self.counts
+
+    @property
     def is_refused(self) -> bool:
         return any(each.problems for each in self.walk())
 
@@ -66,7 +80,7 @@ class Field:
 def _field(schema: FieldSchema, value: Any, path: str, key: str) -> Field:
     made = Field(path, key, _label(key), schema.kind, schema.hint)
     if schema.kind == "group":
-        made.children = [_field(child, value[k], below(path, k), k) for k, child in schema.children]
+        made.children = [_field(child, value[k], child_path(path, k), k) for k, child in schema.children]
     elif schema.kind == "rows":
         made.noun = _ROW_NOUNS.get(key, made.label.lower().removesuffix("s"))
         for n, row in enumerate(value, 1):
@@ -100,7 +114,7 @@ def _format_value(schema: FieldSchema, value: Any) -> list[str]:
     return [str(value).removesuffix(".0") if schema.kind == "number" else str(value)]
 
 
-def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: Begun | None) -> Field:
+def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: LiveProgress | None) -> Field:
     """Return the whole form's fields. `suitable` names the materials that each test can take."""
     root = _field(study_schema(), draft, "", "")
     root.child("text").label = "Wording that participants see"
@@ -110,6 +124,8 @@ def fields_of(draft: Draft, suitable: Mapping[str, list[str]], begun: Begun | No
         if row.key in all_tests():
             _describe_test(row, suitable[row.key], len(draft["later_waves"]) + 1)
     root.child("rules").hint = _TURNING_OFF
+    for cutoff in root.child("rules").child("cutoffs").children:
+        cutoff.child("score").suggestions = "scores"
     if begun and begun.waves:
         _freeze(root, begun)
     return root
@@ -132,7 +148,7 @@ def _describe_test(row: Field, suitable: list[str], waves: int) -> None:
     row.child("shuffle").hint = "Neighbouring tests with this ticked come in a random order."
 
 
-def _freeze(root: Field, begun: Begun) -> None:
+def _freeze(root: Field, begun: LiveProgress) -> None:
     whole = [root.child("recruiter").child("kind"), *map(root.child("display").child, FROZEN_DISPLAY)]
     whole += map(root.child("text").child, frozen_keys())
     # Rows that are not frozen may have been added or moved, so the frozen ones are found by what they hold.
@@ -152,18 +168,18 @@ def _shows(row: Field, entry: TestEntry) -> bool:
 
 
 def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
-    """Hand each problem to its field. Returns them all, as a path and words that name the field."""
-    trails = dict(_trails(root, []))
+    """Hand each problem to its field, and return them all, as a path and words that name the field."""
+    trails = dict(_with_ancestors(root, []))
     for row in (*root.child("groups").children, *root.child("norms").children):
         by_name = f"{row.path.partition('[')[0]}.{row.child('name').values[0]}"
         for each in row.walk():
             trails[each.path.replace(row.path, by_name)] = trails[each.path]
     placed = []
-    for problem in (single for line in problems for single in _singly(line)):
+    for problem in (single for line in problems for single in _split_problems(line)):
         path, _, cause = problem.partition(": ")
         if paths := [known for known in trails if re.match(rf"{re.escape(known)}($|[.\[])", path)]:
             trail = trails[max(paths, key=len)]
-            cause = _plainly(cause, trail[-1])
+            cause = _reword(cause, trail[-1])
             trail[-1].problems.append(cause)
             placed.append((trail[-1].path, f"{', '.join(step.label for step in trail)}: {cause}"))
         else:
@@ -171,24 +187,25 @@ def place_problems(root: Field, problems: list[str]) -> list[tuple[str, str]]:
     return placed
 
 
-def _plainly(cause: str, refused: Field) -> str:
+def _reword(cause: str, refused: Field) -> str:
     if refused.kind == "strings" and "valid dictionary" in cause:
         return f"is not written as it must be. {refused.hint}"
     if refused.kind in ("number", "json") and refused.values in ([""], ['""']):
         is_cutoff = refused.path == f"rules.{refused.key}" and refused.key != "idle_hours"
         return f"must be filled in. {_TURNING_OFF * is_cutoff}".strip()
     if cause.startswith("String should match pattern"):
-        return f"is not written as it must be. {refused.hint}"
+        fault = "is not written as it must be" if any(refused.values) else "must be filled in"
+        return f"{fault}. {refused.hint}"
     return cause.replace("String should have at least 1 character", "must be filled in")
 
 
-def _trails(parent: Field, above: list[Field]) -> Iterator[tuple[str, list[Field]]]:
+def _with_ancestors(parent: Field, above: list[Field]) -> Iterator[tuple[str, list[Field]]]:
     for child in parent.children:
         yield child.path, [*above, child]
-        yield from _trails(child, above if child.kind == "rows" else [*above, child])
+        yield from _with_ancestors(child, above if child.kind == "rows" else [*above, child])
 
 
-def _singly(line: str) -> list[str]:
-    """A test reports all its settings' problems in one line."""
+def _split_problems(line: str) -> list[str]:
+    """Split the one line in which a test reports all its settings' problems."""
     test, found, rest = line.partition(": settings.")
     return [f"{test}.settings.{each}" for each in rest.split("; settings.")] if found else [line]

@@ -14,9 +14,14 @@ from facematch.store.schema import studies, study_versions
 from facematch.studies.access.audit import actor, log
 from facematch.studies.access.membership import claim, may_use, names_of
 from facematch.studies.configured_tests import load_configured_test, store_configured_test
-from facematch.studies.design.consequences import dying_links, undone_changes
+from facematch.studies.design.consequences import broken_links, undone_changes
 from facematch.studies.design.draft import Draft, differences, draft_of, merged, to_toml
-from facematch.studies.design.freezing import Begun, check_change, get_begun, load_begun
+from facematch.studies.design.freezing import (
+    LiveProgress,
+    check_change,
+    get_live_progress,
+    load_live_progress,
+)
 from facematch.studies.design.launching import launch_problems
 from facematch.studies.design.version_checks import version_problems
 from facematch.studies.library import load_materials, materials_hash
@@ -58,7 +63,7 @@ def save_study(
         waves = _set_up_waves(database, connection, file, origin, copy_of or before)
         if before and before.version.toml == toml:
             return before
-        begun = load_begun(connection, before) if before else None
+        begun = load_live_progress(connection, before) if before else None
         if problems := version_problems(file, waves, begun):
             raise ProblemsError(f"{origin} cannot be used:", list(dict.fromkeys(problems)))
         study_id = before.id if before else _add(connection, file.name)
@@ -80,7 +85,7 @@ def _add(connection: Connection, name: str) -> int:
 
 
 def _next_version(
-    connection: Connection, begun: Begun, file: StudyFile, waves: list[list[ConfiguredTest]]
+    connection: Connection, begun: LiveProgress, file: StudyFile, waves: list[list[ConfiguredTest]]
 ) -> int:
     study = begun.study
     if study.is_open and (problems := launch_problems(file, waves, begun)):
@@ -96,7 +101,10 @@ def _next_version(
 def _set_up_waves(
     database: Database, connection: Connection, file: StudyFile, origin: str, earlier: Study | None
 ) -> list[list[ConfiguredTest]]:
-    """The members of the `earlier` study may go on using its materials without being members of those."""
+    """Configure and store each wave's tests.
+
+    The members of the `earlier` study may go on using its materials without being members of those.
+    """
     waves, problems = [], []
     for wave in file.wave_numbers:
         setups = []
@@ -145,11 +153,13 @@ def _next_step(connection: Connection) -> str:
 
 
 def set_open(database: Database, name: str, is_open: bool) -> Study:
-    """Closing stops new entries; those inside may still finish."""
+    """Open or close entry. Closing stops new entries; those inside may still finish."""
     with database.write() as connection:
         study = load_study(database, connection, name, lock=True)
         if is_open and (
-            problems := launch_problems(study.file, study.version.waves, load_begun(connection, study))
+            problems := launch_problems(
+                study.file, study.version.waves, load_live_progress(connection, study)
+            )
         ):
             raise ProblemsError(f"{name} is not ready to open:", problems)
         connection.execute(update(studies).where(studies.c.id == study.id).values(is_open=is_open))
@@ -164,12 +174,12 @@ def save_draft(
     if draft == draft_of(study.file):
         return study
     toml, origin = to_toml({**draft, "name": study.name}), "This design"
-    unconfirmed = [] if confirmed else dying_links(study.file, parse_study(toml, origin))
+    unconfirmed = [] if confirmed else broken_links(study.file, parse_study(toml, origin))
     return save_study(database, toml, origin, based_on=based_on, unconfirmed=unconfirmed)
 
 
-def catch_up(database: Database, study: Study, draft: Draft, based_on: int) -> tuple[Draft, list[str]]:
-    """The draft with what others have saved since it was opened, and an account of that."""
+def rebase_draft(database: Database, study: Study, draft: Draft, based_on: int) -> tuple[Draft, list[str]]:
+    """Return the draft with what others have saved since it was opened, and an account of that."""
     base, theirs = draft_of(get_version(database, study.name, based_on).file), draft_of(study.file)
     mine = differences(base, draft)
     return merged(base, draft, theirs), [
@@ -185,7 +195,7 @@ def _all_exits(draft: Draft) -> list[dict[str, str]]:
 
 
 def save_codes(database: Database, study: Study, typed: Mapping[str, str], based_on: int) -> Study:
-    """`typed` holds each code under "WAVE-OUTCOME"."""
+    """Store the completion codes as a new version. `typed` holds each code under "WAVE-OUTCOME"."""
     study.require_available()
     draft = draft_of(study.file)
     for wave, exits in enumerate(_all_exits(draft), 1):
@@ -203,7 +213,7 @@ def replace_file(
     if file.name != study.name:
         raise UserError(f"{origin} is for the study {file.name}, not {study.name}. Upload it as a new study.")
     unconfirmed = (
-        [] if confirmed else [*undone_changes(database, study, file), *dying_links(study.file, file)]
+        [] if confirmed else [*undone_changes(database, study, file), *broken_links(study.file, file)]
     )
     return save_study(database, toml, origin, based_on=based_on, unconfirmed=unconfirmed)
 
@@ -215,14 +225,14 @@ def add_file(database: Database, toml: str, origin: str, confirmed: bool = False
         study = find_study(database, connection, file.name)
     if study is None:
         return save_study(database, toml, origin), []
-    links = dying_links(study.file, file)
-    in_use = study.is_open or get_begun(database, study).waves
+    links = broken_links(study.file, file)
+    in_use = study.is_open or get_live_progress(database, study).waves
     unconfirmed = [] if confirmed else [*undone_changes(database, study, file), *(links if in_use else [])]
     return save_study(database, toml, origin, based_on=study.version.number, unconfirmed=unconfirmed), links
 
 
 def copy_study(database: Database, study: Study, name: str) -> Study:
-    """Without the completion codes, which belong to the original's listing at the recruiter."""
+    """Copy a study without its completion codes, which belong to the original's listing at the recruiter."""
     study.require_available()
     draft = {**draft_of(study.file), "name": name.strip()}
     for exits in _all_exits(draft):

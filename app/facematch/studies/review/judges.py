@@ -31,7 +31,10 @@ def rated_test(database: Database, study_name: str, test: str, wave: int) -> tup
 
 
 def scored_judges(database: Database, setup: ConfiguredTest, group: str, score: Scoring) -> list[Judge]:
-    """Inverted pairs are stored upright, which would be an easier test, so scorers do not get them."""
+    """Return the scorers' ratings as judges.
+
+    Inverted pairs are stored upright, which would be an easier test, so scorers do not get them.
+    """
     items = [item for item in setup.task.materials.of_kind("test") if not item.is_inverted]
     if not items or any(len(item.images) != 2 for item in items):
         raise UserError(
@@ -68,22 +71,25 @@ def imported_judges(found: Ratings, setup: ConfiguredTest, human: bool) -> list[
     return list(found.judges.values())
 
 
-def _of(study: Study, setup: ConfiguredTest) -> ColumnElement[bool]:
-    """Judges belong to the pairs, so they outlast a change of settings but not of materials."""
+def _judges_filter(study: Study, setup: ConfiguredTest) -> ColumnElement[bool]:
+    """Return the condition that selects a test's judges.
+
+    Judges belong to the pairs, so they outlast a change of settings but not of materials.
+    """
     columns = outside_judges.c
     test = (columns.test == setup.test.name) & (columns.materials_hash == setup.materials_hash)
     return (columns.study_id == study.id) & test
 
 
 def load_judges(connection: Connection, study: Study, setup: ConfiguredTest) -> list[AnyRow]:
-    rows = connection.execute(select(outside_judges).where(_of(study, setup)))
+    rows = connection.execute(select(outside_judges).where(_judges_filter(study, setup)))
     return sorted(rows, key=lambda row: (row.group_name, row.name))
 
 
 def add_judges(
     database: Database, study: Study, setup: ConfiguredTest, judges: Sequence[Judge], human: bool
 ) -> None:
-    """Replaces any of the same group and name."""
+    """Store judges, replacing any of the same group and name."""
     if len({column_key(i.name) for i in setup.task.materials.items}) < len(setup.task.materials.items):
         raise UserError("Two of this test's items have names that differ only in case or spacing.")
     with database.write() as connection:
@@ -99,7 +105,7 @@ def add_judges(
                 held = "algorithms" if human else "people"
                 raise UserError(f"The group {group} holds {held}. Check --human, or choose another --group.")
             who = {"group_name": group, "name": judge.name}
-            connection.execute(delete(outside_judges).where(_of(study, setup)).filter_by(**who))
+            connection.execute(delete(outside_judges).where(_judges_filter(study, setup)).filter_by(**who))
             test = {"study_id": study.id, "test": setup.test.name, "materials_hash": setup.materials_hash}
             row = {**test, **who, "is_human": human, "ratings": judge.ratings}
             connection.execute(insert(outside_judges), row)
@@ -110,5 +116,5 @@ def remove_judge(database: Database, study: Study, setup: ConfiguredTest, name: 
     with database.write() as connection:
         if name not in (names := [row.name for row in load_judges(connection, study, setup)]):
             raise UserError(f"{name} is not among the outside judges: {', '.join(names) or 'none'}.")
-        connection.execute(delete(outside_judges).where(_of(study, setup)).filter_by(name=name))
+        connection.execute(delete(outside_judges).where(_judges_filter(study, setup)).filter_by(name=name))
         log(connection, "study", study.name, f"removed an outside judge from {setup.test.name}")

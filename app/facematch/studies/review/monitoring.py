@@ -77,7 +77,9 @@ class Retest:
 
 
 @dataclass
-class Watch:
+class Overview:
+    """All that a study's overview shows of one wave."""
+
     flow: Flow
     notes: list[str]
     scores: list[tuple[Test, dict[str, Counter[Value]]]]  # each primary score's values, by group
@@ -86,8 +88,11 @@ class Watch:
     retests: list[Retest]
 
 
-def watch(database: Database, study: Study, source: Source, wave: int, now: float) -> Watch:
-    """Scores and bins leave out the excluded; the flow and the browsers count everyone."""
+def load_overview(database: Database, study: Study, source: Source, wave: int, now: float) -> Overview:
+    """Summarise one wave for its overview.
+
+    Scores and bins leave out the excluded; the flow and the browsers count everyone.
+    """
     conduct = (
         select(sittings.c.id, sittings.c.device["browser"].as_string())
         .add_columns(*summaries.c["displays", "interrupted", "bins"])
@@ -114,7 +119,7 @@ def watch(database: Database, study: Study, source: Source, wave: int, now: floa
     groups: dict[str, list[SittingRow]] = {name: [] for name in study.file.group_names}
     for row in kept.values():
         groups.setdefault(row.group, []).append(row)
-    return Watch(
+    return Overview(
         _flow(rows),
         statuses.notes,
         [(test, _primary_scores(test, groups)) for test in tests if test.primary_score],

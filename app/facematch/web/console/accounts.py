@@ -1,4 +1,4 @@
-"""Signing in and out, and changing a password."""
+"""The pages for signing in and out, and for changing a password."""
 
 from flask import Blueprint, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from facematch.errors import UserError
 from facematch.studies.access import accounts
 from facematch.studies.access.audit import read_log
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.guard import redisplay_on_error
 from facematch.web.context import database, throttle
 
 SIGN_IN_RATE = "30/minute"
@@ -26,7 +26,7 @@ def _begin(token: str) -> ResponseReturnValue:
     wanted = request.args.get("next", "")
     if wanted.startswith("/console/") and wanted.isprintable():
         return redirect(request.script_root + wanted, 303)
-    return redirect(url_for("console.monitoring.studies"), 303)
+    return redirect(url_for("console.studies.index"), 303)
 
 
 @blueprint.get("/sign-in")
@@ -51,7 +51,7 @@ def welcome(token: str) -> ResponseReturnValue:
         return _begin(accounts.follow_link(database(), token))
     except UserError as error:
         if accounts.find_login(database(), session.get("login", "")):
-            return redirect(url_for("console.monitoring.studies"), 303)
+            return redirect(url_for("console.studies.index"), 303)
         return _sign_in_form(error), 401
 
 
@@ -70,7 +70,7 @@ def account() -> str:
 
 
 @blueprint.post("/account")
-@shown_again_by(account)
+@redisplay_on_error(account)
 def change_password() -> ResponseReturnValue:
     if not g.login.by_link:
         accounts.check_password(database(), g.login.user, request.form["current"])

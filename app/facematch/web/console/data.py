@@ -16,7 +16,7 @@ from facematch.store.database import Database
 from facematch.studies.review.monitoring import count_sittings
 from facematch.studies.study import Source
 from facematch.web.background import ProcessDiedError, run_in_subprocess
-from facematch.web.console.choices import chosen_source
+from facematch.web.console.guard import chosen_source
 from facematch.web.context import database
 
 _TYPES = {
@@ -68,7 +68,7 @@ def report_page(study: str) -> str:
 
 
 def _write_report(database: Database, study: str, source: Source) -> list[bytes]:
-    """The page's security policy and the page, so that the server itself loads no statistics."""
+    """Return the report's security policy and its HTML, so that the server itself loads no statistics."""
     from facematch.output.report.contents import study_report
     from facematch.output.report.page import POLICY, render
 

@@ -1,6 +1,6 @@
-"""Editing a study in a form, or as a file."""
+"""The pages that edit a study in a form, or as a file."""
 
-from flask import Blueprint, Response, flash, g, redirect, render_template, request, url_for
+from flask import Blueprint, Response, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from facematch.catalogue import all_tests
@@ -8,22 +8,27 @@ from facematch.errors import ProblemsError, UserError
 from facematch.studies.design import versions
 from facematch.studies.design.draft import Draft, Rearranged, draft_of, read_form, rearrange
 from facematch.studies.design.form_fields import fields_of, place_problems
-from facematch.studies.design.freezing import get_begun
+from facematch.studies.design.freezing import get_live_progress
 from facematch.studies.design.presets import suitable_materials
 from facematch.studies.design.versions import StaleError, UnconfirmedError
 from facematch.studies.loading import get_study
-from facematch.web.console.choices import edited_version
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.guard import redisplay_on_error
 from facematch.web.console.uploads import uploaded_study
 from facematch.web.context import database
 
 blueprint = Blueprint("design", __name__, url_prefix="/studies/<study>/design")
 
 
+def edited_version() -> int:
+    """Return the version of the study that the form was showing."""
+    version = request.form.get("version", 0, int)
+    return version if version > 0 else abort(400)
+
+
 def _page(
     draft: Draft, version: int, refusal: UserError | None = None, moved: Rearranged | None = None
 ) -> str:
-    begun = get_begun(database(), g.study)
+    begun = get_live_progress(database(), g.study)
     root = fields_of(draft, suitable_materials(database()), begun)
     problems = refusal.problems if isinstance(refusal, ProblemsError) else []
     shown, notes = moved or Rearranged("")
@@ -33,6 +38,7 @@ def _page(
         version=version,
         frozen=begun.waves,
         tests=all_tests(),
+        scores=g.study.numeric_scores,
         shown=shown,
         changes=notes,
         unsaved=draft != draft_of(g.study.file),
@@ -44,7 +50,8 @@ def _page(
 
 @blueprint.get("")
 def form(study: str) -> str:
-    g.study.require_available()
+    if g.study.unavailable:
+        return render_template("console/design_unavailable.html")
     return _page(draft_of(g.study.file), g.study.version.number)
 
 
@@ -58,7 +65,7 @@ def edit(study: str) -> ResponseReturnValue:
         saved = versions.save_draft(database(), g.study, draft, version, "confirmed" in request.form)
     except StaleError:
         g.study = get_study(database(), study)
-        draft, changes = versions.catch_up(database(), g.study, draft, version)
+        draft, changes = versions.rebase_draft(database(), g.study, draft, version)
         notice = ProblemsError("Someone else saved this study meanwhile. Check, and save again.", changes)
         return _page(draft, g.study.version.number, notice), 409
     except UserError as error:
@@ -74,7 +81,7 @@ def download(study: str) -> Response:
 
 
 @blueprint.post("/file")
-@shown_again_by(form)
+@redisplay_on_error(form)
 def upload(study: str) -> ResponseReturnValue:
     sent, confirmed = request.form, "confirmed" in request.form
     toml, origin = (sent["toml"].replace("\r\n", "\n"), sent["origin"]) if confirmed else uploaded_study()
@@ -87,7 +94,7 @@ def upload(study: str) -> ResponseReturnValue:
 
 
 @blueprint.post("/copy")
-@shown_again_by(form)
+@redisplay_on_error(form)
 def copy(study: str) -> ResponseReturnValue:
     made = versions.copy_study(database(), g.study, request.form["name"])
     flash(f"Copied from {study}, without its participants or completion codes.")

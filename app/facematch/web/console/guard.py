@@ -1,10 +1,11 @@
-"""What stands before every console page: the login, membership, the size limit and the CSRF check.
+"""The checks before every console page: the login, membership, what it names, its size and its CSRF token.
 
 A route whose path has <study> or <materials> is refused to anyone who is not a member of it.
 """
 
 from collections.abc import Callable
 from functools import wraps
+from typing import cast, get_args
 from urllib.parse import urlsplit
 
 from flask import (
@@ -31,6 +32,7 @@ from facematch.studies.access.accounts import cookie_key, find_login
 from facematch.studies.access.audit import actor
 from facematch.studies.access.membership import Owned, visible_names
 from facematch.studies.loading import get_study
+from facematch.studies.study import Source
 from facematch.web.context import database
 
 PUBLIC = {"console.accounts.sign_in_page", "console.accounts.sign_in", "console.accounts.welcome"}
@@ -80,6 +82,16 @@ def _check_membership(named: dict[str, str]) -> None:
         g.study = get_study(database(), named["study"])
 
 
+def chosen_source() -> Source:
+    source = request.values.get("source", "live")
+    return cast(Source, source) if source in get_args(Source) else abort(404)
+
+
+def chosen_wave() -> int:
+    wave = request.values.get("wave", 1, int)
+    return wave if wave in g.study.file.wave_numbers else abort(404)
+
+
 def _forget_actor(_: BaseException | None) -> None:
     actor.set(None)
 
@@ -88,7 +100,7 @@ def _show_user_error(error: UserError) -> ResponseReturnValue:
     return render_template("console/failure.html", title="That did not work", error=error), 422
 
 
-def shown_again_by(page: View) -> Callable[[View], View]:
+def redisplay_on_error(page: View) -> Callable[[View], View]:
     """Decorate a form's view, so that a refusal shows `page` with the error and all that was entered.
 
     The page's template fills its fields from `request.form`.
@@ -96,14 +108,14 @@ def shown_again_by(page: View) -> Callable[[View], View]:
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def refilling(**arguments: str) -> ResponseReturnValue:
+        def wrapper(**arguments: str) -> ResponseReturnValue:
             try:
                 return view(**arguments)
             except UserError as error:
                 g.error = error
                 return make_response(page(**arguments), 422)
 
-        return refilling
+        return wrapper
 
     return decorate
 
@@ -119,6 +131,8 @@ def on_own_computer() -> bool:
 
 
 class ConsoleSessions(SecureCookieSessionInterface):
+    """Sessions for the console alone, so that participants get no cookie."""
+
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
         if not request.path.startswith("/console"):
             return None

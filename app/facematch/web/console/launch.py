@@ -1,4 +1,4 @@
-"""Links, codes, checks, previews, and opening a study."""
+"""The Launch page: links, codes, checks, previews, and opening a study."""
 
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -6,8 +6,8 @@ from flask.typing import ResponseReturnValue
 from facematch.rules.settings import CONTROL
 from facematch.studies.design import launching
 from facematch.studies.design.versions import save_codes, set_open
-from facematch.web.console.choices import edited_version
-from facematch.web.console.guard import shown_again_by
+from facematch.web.console.design import edited_version
+from facematch.web.console.guard import redisplay_on_error
 from facematch.web.context import database, public_address
 
 blueprint = Blueprint("launch", __name__, url_prefix="/studies/<study>/launch")
@@ -27,13 +27,15 @@ def page(study: str) -> str:
 
 
 @blueprint.post("")
-@shown_again_by(page)
+@redisplay_on_error(page)
 def save(study: str) -> ResponseReturnValue:
     """Save the codes as typed, whichever button was pressed. A faulty code stops opening, never pausing."""
     entry, before = request.form.get("entry"), g.study.version.number
     if entry == "pause":
         g.study = set_open(database(), study, False)
-        flash("Entry is paused. Those inside can still finish.")
+        flash(
+            "Entry is paused." if g.study.unavailable else "Entry is paused. Those inside can still finish."
+        )
     if entry != "pause" or not g.study.unavailable:
         g.study = save_codes(database(), g.study, request.form, edited_version())
     if not entry or g.study.version.number > before:
