@@ -27,7 +27,7 @@
  *   fullscreen: boolean, devices: string[]}} DisplaySettings
  * @typedef {DisplaySettings & {layouts: (Arrangement & {shapes: number[]})[]}} DeviceRequirements
  * @typedef {{storage_key: string, code: string, most_unsent: number, show_link: boolean, display: DisplaySettings,
- *   text: Strings, plugins: Record<string, {script?: string}>}} Settings
+ *   is_preview: boolean, text: Strings, plugins: Record<string, {script?: string}>}} Settings
  * @typedef {{plain: Record<string, string>, html: Record<string, string>}} Strings
  *
  * @typedef {object} ControlContext What a plug-in's control is given, once for each trial.
@@ -36,7 +36,7 @@
  * @property {string[]} options
  * @property {Record<string, any>} parameters
  * @property {(key: string, values?: Record<string, string | number>) => string} text Gives a string, filled in.
- * @property {(response: string, data?: unknown) => void} answer Ends the trial.
+ * @property {(response: string | number, data?: unknown) => void} answer Ends the trial.
  * @property {AbortSignal} signal Aborted when the trial is over.
  */
 export {};

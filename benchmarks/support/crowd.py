@@ -57,6 +57,7 @@ class Link:
 async def arrive(link: Link) -> str:
     """Fetch everything from the study's link to the last picture, and return the sitting's path."""
     links = [link, *(Link(link.port, link.waits) for _ in range(CONNECTIONS - 1))]
+    cached: set[str] = set()
 
     async def open_page(path: str) -> None:
         async def fetch_files(each: Link) -> None:
@@ -64,7 +65,9 @@ async def arrive(link: Link) -> str:
                 await each.send("file", file)
 
         page = (await link.send("page", path)).body.decode()
-        files = iter(set(re.findall(r'<(?:link|script)[^>]* (?:href|src)="(/[^"]+)"', page)))
+        wanted = set(re.findall(r'<(?:link|script)[^>]* (?:href|src)="(/[^"]+)"', page))
+        files = iter(wanted - cached)
+        cached.update(wanted)
         await asyncio.gather(*map(fetch_files, links))
 
     entry = f"{STUDY_PATH}?PROLIFIC_PID={secrets.token_hex(12)}&STUDY_ID=1&SESSION_ID={secrets.token_hex(12)}"

@@ -91,6 +91,7 @@ export class Controls {
     /** @type {ControlContext["answer"]} */
     const answer = (response, data) => {
       const rt_ms = rounded(responseTimeMs({ timeStamp: performance.now() }), 1);
+      if (typeof response === "number") response = String(response);
       // Copied, so that what the control does afterwards cannot change an answer that is yet to be sent.
       if (rt_ms >= 0) this.#customChosen?.({ response, data: structuredClone(data), rt_ms });
     };

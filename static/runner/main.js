@@ -17,7 +17,17 @@ function fail(error) {
   // A stack names scripts and never the sitting, so the report holds no token.
   const message = error instanceof Error ? `${error}\n${error.stack}` : String(error);
   call(`${address}/events`, "reported", { kind: "error", message: message.slice(0, 2000) });
-  haltOnError();
+  console.error(error);
+  haltOnError(settings.is_preview ? String(error) : "");
+}
+
+/**
+ * Stop if a plug-in's event handler throws, which would leave a dead control. Extensions' errors pass.
+ * @param {ErrorEvent} event
+ */
+function failOnPluginError({ error }) {
+  const isInStack = (/** @type {string} */ script) => String(error?.stack).includes(script);
+  if (Object.values(settings.plugins).some(({ script }) => script && isInStack(script))) fail(error);
 }
 
 function yieldToNewerTabs() {
@@ -69,4 +79,5 @@ async function main() {
 }
 
 addEventListener("pageshow", (event) => event.persisted && location.reload());
+addEventListener("error", failOnPluginError);
 main().catch(fail);

@@ -8,6 +8,7 @@ import { forget, keysStartingWith, load, save } from "./storage.js";
  */
 
 const DAY_MS = 86_400_000;
+const MAX_INVALID_IN_A_ROW = 3;
 const PREFIX = "facematch:outbox:";
 
 /** Holds one sitting's answers until the server has committed them. */
@@ -21,6 +22,8 @@ export class Outbox {
   /** @type {Promise<void> | null} */
   #sending = null;
   #sittingIsGone = false;
+  /** @type {string[]} Why each answer was invalid, since the last that was saved. */
+  #invalid = [];
 
   /** The trial that the server expects next, as last heard. */
   serverPosition = 0;
@@ -64,6 +67,13 @@ export class Outbox {
   get revisions() {
     const events = [...this.#reports.values()].map((report) => report.event);
     return /** @type {Revision[]} */ (events.filter((event) => event.kind === "revision"));
+  }
+
+  /** Throw if the server keeps finding the answers invalid, since asking again would never end. */
+  checkAccepted() {
+    if (this.#invalid.length >= MAX_INVALID_IN_A_ROW) {
+      throw new Error(`The server refuses these answers: ${this.#invalid.at(-1)}`);
+    }
   }
 
   /** @param {number} position */
@@ -110,6 +120,7 @@ export class Outbox {
       this.resendFrom(reply.position);
       if (!this.holds(reply.position)) this.missing = reply.position;
     } else if (reply.refused) {
+      if (reply.refused === "invalid") this.#invalid.push(reply.detail ?? reply.refused);
       await checkIn(); // Another device may be the reason, and then this tab must stop where it is.
       // A test's ratings are submitted together, so if one is stale, all are.
       const isRefused = (/** @type {QueuedAnswer} */ other) =>
@@ -119,6 +130,7 @@ export class Outbox {
       }
       this.serverPosition = reply.position ?? this.serverPosition;
     } else {
+      this.#invalid = [];
       this.#acknowledged.set(position, queued.answer);
       this.serverPosition = Math.max(this.serverPosition, position + 1);
       this.#remove(key);

@@ -17,6 +17,7 @@ export function useStrings(own) {
  * @param {Record<string, string | number>} values
  */
 export function text(key, values = {}) {
+  if (!(key in strings.plain)) throw new Error(`There is no string called ${key}.`);
   return strings.plain[key].replace(/\{(\w+)\}/g, (whole, name) => String(values[name] ?? whole));
 }
 

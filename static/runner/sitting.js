@@ -45,6 +45,7 @@ export class Sitting {
       clear();
       const state = await this.pacing.wait(this.#catchUp(), "saving");
       if (state.refused) return;
+      this.outbox.checkAccepted();
       this.state = state;
       this.unsentRevisions = [];
     }
@@ -114,6 +115,7 @@ export class Sitting {
     for (const trial of trials) {
       const { position } = trial;
       if (this.#isTooFarAhead(position)) await this.pacing.wait(this.outbox.send(), "saving");
+      this.outbox.checkAccepted();
       const followsGap = this.outbox.missing !== null && this.outbox.missing < position;
       if (followsGap || this.#isTooFarAhead(position)) return this.pacing.requirePause();
       if (this.#isDone(position)) continue;

@@ -86,7 +86,11 @@ export async function waitFor(work, key, bar = element("progress")) {
 }
 
 export const haltForNewerTab = () => halt("other_tab", text("continue_here"));
-export const haltOnError = () => halt("busy", text("try_again"));
+
+/** @param {string} cause Shown below the apology, to an experimenter. */
+export function haltOnError(cause = "") {
+  halt("busy", text("try_again"), ...(cause ? [element("p", { class: "hint" }, cause)] : []));
+}
 
 /** Stop for good, on an empty page. */
 export function haltBlank() {
@@ -99,10 +103,11 @@ export function haltBlank() {
  * Stop for good, with a button that starts afresh from what is stored.
  * @param {string} key
  * @param {string} label
+ * @param {...Node} details
  */
-function halt(key, label) {
+function halt(key, label, ...details) {
   if (halted) return;
-  show(key, titledCard(text(`${key}_title`), paragraphs(key), reloadButton(label)));
+  show(key, titledCard(text(`${key}_title`), paragraphs(key), ...details, reloadButton(label)));
   halted = true;
 }
 

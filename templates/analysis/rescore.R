@@ -114,5 +114,6 @@ for (at in seq_len(nrow(people))) {
     differing <- differing + length(wrong)
   }
 }
+if (!compared) stop("Nothing was checked: nobody here has finished a test that this script can score.")
 writeLines(sprintf("Compared %d scores; %d differ.", compared, differing))
 if (differing) stop("Some scores differ.")

@@ -141,5 +141,7 @@ for person in read("participants.csv"):
                 if (value is None) != (given == "") or (given and abs(float(given) - value) > 1e-6):
                     differing += 1
                     print(f"{where}: {column} is {given or None}, recomputed {value}")
+if not compared:
+    sys.exit("Nothing was checked: nobody here has finished a test that this script can score.")
 print(f"Compared {compared} scores; {differing} differ.")
 sys.exit(1 if differing else 0)

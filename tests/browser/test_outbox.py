@@ -91,6 +91,18 @@ def test_a_refused_answer_is_set_aside_and_reported_and_jams_nothing(site, enter
     assert stored_column(site, study, "interruptions") == ["0", "1", "0", "0"]
 
 
+def test_a_page_whose_every_answer_is_refused_stops_and_reports_why(site, enter):
+    study = site.lab.short_study(1)
+    visitor = enter(study).block("/answers", spoil)
+    with visitor.page.expect_response(lambda reply: '"error"' in (reply.request.post_data or "")):
+        visitor.answer(3)
+    visitor.sees("Something went wrong")
+    assert "refuses" not in visitor.page.inner_text("body")
+    events = site.lab.export(study)["events"]
+    assert "the response must be one of" in json.dumps(events[-1])
+    assert events[-1]["event"] == "error"
+
+
 def test_a_portal_that_refuses_everything_for_a_long_time_sets_nothing_aside(site, enter):
     study = site.lab.short_study(3)
     visitor = enter(study).await_pictures(3)

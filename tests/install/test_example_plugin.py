@@ -133,3 +133,17 @@ def test_it_runs_from_import_to_report_and_its_data_outlast_it(tmp_path, visit):
         stranded.await_saved()
     facematch("export", "marks", "--out", "again")
     assert len(read(tmp_path / "again" / "trials.csv")) == 4
+
+    installed = package.with_name("facematch_landmarks")
+    script = installed / "static" / "controls.js"
+    script.write_text(script.read_text().replace("points.pop();", 'text("unheard");'))
+    (installed / "report.py").write_text("SECTIONS = [")
+    with pytest.raises(AssertionError, match=r"(?s)SyntaxError.*no string called unheard"):
+        facematch("plugins", "check", "landmarks", "faces.csv", "--images", "photos")
+    preview = re.search(r"/s/\S*preview\S*", facematch("study", "links", "marks"))[0]
+    with serving(serve, port, tmp_path, environment):
+        author = visit(f"http://127.0.0.1:{port}{preview}").agree()
+        mark(author, near[:1])
+        author.page.click("text=Undo")
+        author.sees("There is no string called unheard")
+        assert "unheard" in str(author.errors.pop())

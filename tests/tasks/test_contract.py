@@ -36,7 +36,11 @@ BREACHES = {
     "same seed gives other": {
         "next_trials": lambda self, _, given: Pairs.next_trials(self, str(random()), given)
     },
-    "not its columns": {"score": lambda self, responses: {"correct": 1}},
+    "no value for d_prime": {
+        "score": lambda self, given: {k: v for k, v in Pairs.score(self, given).items() if k != "d_prime"}
+    },
+    "extra, which is not among": {"score": lambda self, given: Pairs.score(self, given) | {"extra": 1}},
+    "add ATTENTION_COLUMN": {"columns": lambda self: Pairs.columns(self)[:3]},
     "d_prime is nan": {"score": lambda self, given: Pairs.score(self, given) | {"d_prime": float("nan")}},
     "which is no integer": {"score": lambda self, given: Pairs.score(self, given) | {"correct": 1.5}},
     "outside primary_range": {"primary_range": lambda self: (100, 200)},

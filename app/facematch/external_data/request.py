@@ -37,6 +37,8 @@ def _is_further_header(row: Row) -> bool:
 
 
 class Outcome(NamedTuple):
+    """The table that `facematch score` prints, and its notes for the user."""
+
     columns: list[Column]
     rows: list[tuple[Value, ...]]
     notes: list[str]

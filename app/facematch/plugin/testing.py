@@ -5,6 +5,8 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from importlib import import_module
+from importlib.util import find_spec
 from random import Random
 from typing import Any
 
@@ -13,12 +15,13 @@ from facematch.errors import UserError
 from facematch.studies.columns import RESERVED_NAMES
 from facematch.studies.participation.recording import Answer
 from facematch.studies.text import PLACEHOLDER, default_text, frozen_keys
-from facematch.tasks.contract import Response, Scores, Task, Trial
+from facematch.tasks.contract import ATTENTION_COLUMN, Response, Scores, Task, Trial
 from facematch.tasks.items import Materials
 from facematch.tasks.observer import draw_observer
 from facematch.tasks.screens import Question, Screen
 
 RUNS = 3
+_TEXT_CALL = re.compile(r"""\btext\(\s*["'](\w+)["']\s*[,)]""")
 _TYPES: dict[str, tuple[type, ...]] = {
     "integer": (int,),
     "number": (int, float),
@@ -33,7 +36,7 @@ def contract_problems(test: Test, materials: Materials, settings: Mapping[str, o
     if unsuited := test.problems(materials, settings):
         return [f"the materials do not suit it: {problem}" for problem in unsuited]
     task = test.bind(materials, settings)
-    problems = [*_declaration_problems(test, task)]
+    problems = [*_declaration_problems(test, task), *_report_problems(test)]
     for seed in map(str, range(RUNS)):
         try:
             trials, responses = _run(task, seed)
@@ -59,8 +62,19 @@ def _declaration_problems(test: Test, task: Task[Any]) -> Iterator[str]:
     types = {column.name: column.type for column in task.columns()}
     if test.primary_score and types.get(test.primary_score) not in ("integer", "number"):
         yield f"the primary score {test.primary_score} is not one of its numeric columns"
+    if task.checks and ATTENTION_COLUMN.name not in types:
+        yield "it has attention checks, so add ATTENTION_COLUMN to its columns and count the errors in score"
     if task.settings_model.model_validate(task.settings.model_dump(mode="json")) != task.settings:
         yield "its settings do not come back the same from JSON, as which they are stored"
+
+
+def _report_problems(test: Test) -> Iterator[str]:
+    plugin = catalogue().plugins.get(test.plugin)
+    if plugin and find_spec(module_name := f"{plugin.package}.report"):
+        try:
+            list(import_module(module_name).SECTIONS)
+        except Exception as error:
+            yield f"report.py gives no SECTIONS: {type(error).__name__}: {error}"
 
 
 def _run(task: Task[Any], seed: str) -> tuple[list[Trial], list[Response]]:
@@ -102,7 +116,8 @@ def _screen_problems(
         if isinstance(screen, Screen) and task.asks_questions:
             yield "it says that it asks_questions, but shows pictures"
     pauses = {key for trial in trials if trial.pause for key in (trial.pause, f"{trial.pause}_title")}
-    for key in sorted({*task.instructions(), *pauses, *shown}):
+    scripted = _TEXT_CALL.findall(_controls_script(test))
+    for key in sorted({*task.instructions(), *pauses, *scripted, *shown}):
         if key not in default_text():
             yield f"there is no string called {key}; add it under text/"
         elif key in shown and key not in frozen_keys():
@@ -116,10 +131,13 @@ def _control_problems(test: Test, screen: Screen) -> Iterator[str]:
         yield "a Screen has no picture; without one, use a Question"
     if control.type != "none" and not control.prompt:
         yield "a control has no prompt"
-    if control.type == "custom":
-        script = catalogue().plugins[test.plugin].folder / "static" / "controls.js"
-        if not (control.name and script.is_file() and control.name in script.read_text("utf-8")):
-            yield f"static/controls.js does not export the control {control.name!r}"
+    if control.type == "custom" and not (control.name and control.name in _controls_script(test)):
+        yield f"static/controls.js does not export the control {control.name!r}"
+
+
+def _controls_script(test: Test) -> str:
+    script = catalogue().plugins[test.plugin].folder / "static" / "controls.js"
+    return script.read_text("utf-8") if script.is_file() else ""
 
 
 def _text_keys(screen: Screen | Question) -> list[str]:
@@ -138,8 +156,12 @@ def _text_keys(screen: Screen | Question) -> list[str]:
 
 
 def _score_problems(task: Task[Any], scores: Scores) -> Iterator[str]:
-    if set(scores) != {column.name for column in task.columns()}:
-        yield f"score gives {', '.join(scores)}, which are not its columns"
+    declared = [column.name for column in task.columns()]
+    yield from (
+        f"score gives {name}, which is not among its columns" for name in scores if name not in declared
+    )
+    if lacking := [name for name in declared if name not in scores]:
+        yield f"score gives no value for {', '.join(lacking)}"
         return
     for column in task.columns():
         value = scores[column.name]

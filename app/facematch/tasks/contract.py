@@ -47,11 +47,15 @@ ATTENTION_COLUMN = Column("attention_errors", "integer", "trials", "Attention ch
 
 
 class Trial(NamedTuple):
+    """A planned showing of an item."""
+
     item: str  # a key of the task's `items`
     pause: str = ""  # the text key of a self-paced screen that comes first
 
 
 class Response(NamedTuple):
+    """A person's answer to one trial or question."""
+
     item: Item
     response: str
     rating: int | None = None
@@ -245,11 +249,13 @@ T = TypeVar("T")
 
 
 def evenly_split(items: Sequence[T], blocks: int) -> list[Sequence[T]]:
+    """Divide items, in order, into blocks of nearly equal length."""
     count = min(blocks, len(items))
     return [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
 
 
 def with_rests(blocks: Iterable[Iterable[str]]) -> list[Trial]:
+    """Return the trials of these blocks of item names, with a rest between blocks."""
     return [
         Trial(name, "rest" if number and not index else "")
         for number, block in enumerate(blocks)
@@ -258,6 +264,7 @@ def with_rests(blocks: Iterable[Iterable[str]]) -> list[Trial]:
 
 
 def after_practice(practice: Sequence[str], trials: list[Trial]) -> list[Trial]:
+    """Put practice items before the trials, with a screen that says when the practice is over."""
     if not practice:
         return trials
     return [*map(Trial, practice), trials[0]._replace(pause="practice_done"), *trials[1:]]

@@ -7,6 +7,8 @@ from random import Random
 
 @dataclass(frozen=True, slots=True)
 class Observer:
+    """A simulated person's traits, from which a task draws their answers."""
+
     matching: float = 0.0  # of faces seen briefly
     comparing: float = 0.0  # of faces seen at leisure
     memory: float = 0.0

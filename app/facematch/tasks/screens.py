@@ -27,6 +27,8 @@ class Display:
 
 @dataclass(frozen=True, slots=True)
 class Slider:
+    """A whole-number rating that must be given before a control's options can be chosen."""
+
     low: int
     high: int
 
@@ -54,6 +56,8 @@ class Control:
 
 @dataclass(frozen=True, slots=True)
 class Screen:
+    """What a trial shows, and how it is answered."""
+
     display: Display
     control: Control
 

@@ -59,6 +59,7 @@ def sitting_page(name: str, token: str) -> ResponseReturnValue:
         "code": sitting.participant,
         "most_unsent": MOST_UNSENT,
         "show_link": study.file.recruiter.kind != "lab",
+        "is_preview": sitting.source == "preview",
         "display": study.file.display.model_dump(),
         "text": study.version.text.for_browser,
         "plugins": {name: plugin_files(name) for name in {setup.test.plugin for setup in study.setups}},

@@ -133,7 +133,7 @@ def _departures(data: ReportData) -> Iterator[str]:
         yield from _changed_settings(setup)
     entries = [entry for entry in data.study.file.tests if entry.definition.primary_score]
     if own := [entry.definition.name for entry in entries if entry.instructions or entry.text]:
-        yield f"{listed(dict.fromkeys(own))} had the study's own instructions"
+        yield f"{listed(dict.fromkeys(own))} had the study's own wording"
     if unused := [REASON_WORDS[rule] for rule in RULE_COLUMNS if rule not in data.rules_applied]:
         yield f"these of its exclusion rules were not applied: {listed(unused)}"
     yield from rules.departures()
