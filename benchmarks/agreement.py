@@ -10,10 +10,10 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.support.targets import judge
-from facematch.builder.collection import read_collection
 from facematch.builder.forms.assembly import make_forms
 from facematch.builder.forms.binning import bin_pairs
 from facematch.builder.pair_scores import PairScores
+from facematch.builder.photos import read_collection
 from facematch.builder.scoring.from_photos import score_photos
 
 SEEDS = range(1, 11)
@@ -21,7 +21,7 @@ TARGETS = {"same": 0.8, "different": 0.5}
 
 
 def held_out_agreement(pairs: PairScores, held: int, seed: int) -> list[float]:
-    """Spearman's rho of the similarity bins with the algorithm left out: same pairs, then different."""
+    """Return Spearman's rho of the bins with the algorithm left out: same pairs, then different."""
     [form] = make_forms(bin_pairs(replace(pairs, scores=np.delete(pairs.scores, held, 0)), "rank"), seed=seed)
     answers = (
         [(t.bin, pairs.scores[held, t.pair]) for t in form.tests if t.same == s] for s in (True, False)

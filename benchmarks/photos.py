@@ -14,8 +14,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.support.targets import judge
-from facematch.builder.collection import Collection, read_collection
-from facematch.builder.scoring.embedding import core_count
+from facematch.builder.photos import Collection, read_collection
 from facematch.builder.scoring.faces import prepare
 from facematch.builder.scoring.from_photos import score_photos
 from facematch.builder.scoring.networks import network_input, run_network
@@ -30,7 +29,7 @@ def call_models(inputs: Sequence[tuple[Scorer, Any]], count: int) -> None:
 
 
 def bare(inputs: Sequence[tuple[Scorer, Any]], count: int) -> None:
-    cores = core_count()
+    cores = os.cpu_count() or 1
     with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
         list(pool.map(partial(call_models, inputs), [len(range(n, count, cores)) for n in range(cores)]))
 
@@ -41,7 +40,7 @@ def whole(collection: Collection, scorers: Sequence[str], crop: bool) -> None:
 
 
 def cost(work: Callable[[], None]) -> tuple[float, float]:
-    """Wall time, and the CPU time of this process and its workers."""
+    """Return the wall time, and the CPU time of this process and its workers."""
     start, cpu = time.perf_counter(), sum(os.times()[:4])
     work()
     return time.perf_counter() - start, sum(os.times()[:4]) - cpu
@@ -66,7 +65,7 @@ def main() -> int:
             ratios.append(theirs[0] / ours[0])
             for who, (wall, cpu) in (("bare models", theirs), ("facematch", ours)):
                 print(f"{who:12}{wall:6.1f} s {cpu:6.1f} s CPU {count / wall:6.1f} photos/s")
-    print(f"{count} photos on {core_count()} cores: {median(ratios):.0%} of the bare speed")
+    print(f"{count} photos on {os.cpu_count()} cores: {median(ratios):.0%} of the bare speed")
     return judge({"at least 80% of the speed of the bare model calls": median(ratios) >= 0.8})
 
 

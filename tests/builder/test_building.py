@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
-from facematch.builder.collection import read_collection
+from facematch.builder.photos import read_collection
 from facematch.builder.scoring.from_table import score_by_table
 from facematch.cli import main
 from facematch.demo import orl

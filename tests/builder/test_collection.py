@@ -1,7 +1,6 @@
 import pytest
 
-from facematch.builder.collection import read_collection
-from facematch.builder.photos import Photo
+from facematch.builder.photos import Photo, read_collection
 from facematch.errors import UserError
 
 TABLE = """file,identity,gender,age,ethnicity,expression,glasses

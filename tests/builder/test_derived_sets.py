@@ -69,7 +69,7 @@ def test_neither_gender_nor_expression_predicts_a_pairs_answer(seed):
             left, right = shown(built, row, given)
             assert (left.identity == right.identity) == (row["same"] == "same")
             assert left.gender == right.gender
-            kinds[row["same"]][left.gender, frozenset((left.look, right.look))] += 1
+            kinds[row["same"]][left.gender, frozenset((left.condition, right.condition))] += 1
         assert kinds["same"] == kinds["different"]
 
 

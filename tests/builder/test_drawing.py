@@ -2,14 +2,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from scipy.stats import rankdata
 
 from facematch.builder.forms.assembly import make_forms
 from facematch.builder.forms.binning import bin_pairs
-from facematch.builder.forms.ranks import quantiles
-from facematch.builder.pair_scores import BATCH, PairScores
+from facematch.builder.pair_scores import PairScores
 from facematch.builder.photos import Photo
 from facematch.errors import UserError
 
@@ -42,21 +38,7 @@ def by_answer(form):
     return [[trial for trial in form.tests if trial.same == answer] for answer in (True, False)]
 
 
-@settings(derandomize=True, deadline=None)
-@given(st.lists(st.floats(0, 1, width=32) | st.sampled_from([-0.0, 0.5]), min_size=1))
-def test_quantiles_are_scipys_mid_ranks(values):
-    expected = (rankdata(values) - 0.5) / len(values)
-    assert quantiles(np.array(values, np.float32)) == pytest.approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize("distinct", [1, 7, 10**6])
-def test_a_tie_that_spans_batches_shares_one_quantile(distinct):
-    values = (np.random.default_rng(1).integers(distinct, size=2 * BATCH + 3) / distinct).astype(np.float32)
-    assert abs(quantiles(values) - (rankdata(values) - 0.5) / len(values)).max() < 1e-7
-
-
-def test_a_kind_of_pair_that_only_one_answer_has_is_not_drawn_from(monkeypatch):
-    monkeypatch.setattr("facematch.builder.pair_scores.BATCH", 4)
+def test_a_kind_of_pair_that_only_one_answer_has_is_not_drawn_from():
     pairs = simulated(3, "ab", "ffm")  # the one man has no different pair
     binned = bin_pairs(pairs, "rank")
     found = [
@@ -85,16 +67,18 @@ def test_only_the_faces_tell_the_answer(people, looks, seed):
     [form] = draw(simulated(people, looks), seed=seed)
     same, different = by_answer(form)
     assert Counter(shown(same)) == Counter(shown(different))
-    sides = [Counter((t.left.gender, t.left.look, t.right.look) for t in ts) for ts in (same, different)]
+    sides = [
+        Counter((t.left.gender, t.left.condition, t.right.condition) for t in ts) for ts in (same, different)
+    ]
     assert sides[0] == sides[1]
     assert all(abs(count - sides[0][gender, b, a]) <= 1 for (gender, a, b), count in sides[0].items())
-    assert form.photo_cap == 2
+    assert form.max_photo_uses == 2
 
 
 @pytest.mark.parametrize(("people", "looks", "caps"), [(700, "xx", (1, 1)), (150, "xxxxx", (1, 3))])
 def test_larger_sets_get_less_reuse(people, looks, caps):
     [form] = draw(simulated(people, looks))
-    assert (form.photo_cap, form.person_cap) == caps
+    assert (form.max_photo_uses, form.max_person_uses) == caps
 
 
 @pytest.mark.parametrize("method", ["rank", "paper"])

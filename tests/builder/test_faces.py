@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from facematch.builder.pair_scores import near_duplicates
 from facematch.builder.scoring import faces
-from facematch.builder.scoring.similarity import near_duplicates
 from facematch.demo import orl
 from facematch.errors import UserError
 from tests.support.faces import jpeg, london, needs_faces

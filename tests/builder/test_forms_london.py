@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.agreement import held_out_agreement
-from facematch.builder.collection import read_collection
+from facematch.builder.photos import read_collection
 
 SHARED = Path(__file__).parents[3] / "shared"
 SCORERS = ["dlib", *(str(SHARED / f"models/{name}.onnx") for name in ("mobileface", "faceres"))]

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facematch.builder.collection import Collection, read_collection
-from facematch.builder.photos import Photo
+from facematch.builder.pair_scores import all_pairs, areas_under_curve
+from facematch.builder.photos import Collection, Photo, read_collection
 from facematch.builder.scoring import embedding, faces, networks
 from facematch.builder.scoring.from_photos import pair_similarities, score_photos
 from facematch.builder.scoring.scorers import Description, Scorer, find_scorers
-from facematch.builder.scoring.similarity import all_pairs, areas_under_curve
 from facematch.demo import orl
 from facematch.errors import UserError
 from facematch.stats.detection import auc
@@ -60,7 +59,7 @@ def test_the_scores_are_those_of_the_pictures_that_participants_see(scored, cach
 
 @needs_faces
 def test_a_second_run_embeds_nothing(scored, cache, monkeypatch):
-    monkeypatch.delattr(embedding._Entry, "fill")
+    monkeypatch.delattr(embedding._CacheEntry, "fill")
     assert np.array_equal(score_photos(few_people(), THREE, cache=cache).pairs.scores, scored.pairs.scores)
 
 

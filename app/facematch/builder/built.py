@@ -17,13 +17,15 @@ from facematch.tasks.items import Status
 MANIFEST = "manifest.csv"
 
 
-def as_text(path: str) -> str:
-    """The same path, spelled so that a spreadsheet does not take it for a formula."""
+def escape_formula(path: str) -> str:
+    """Return the path, spelled so that a spreadsheet does not take it for a formula."""
     return f"./{path}" if path.startswith(("=", "+", "-", "@", "\t", "\r")) else path
 
 
 @dataclass
 class Built(ImageSource):
+    """A manifest's rows and their pictures, held in memory."""
+
     columns: Sequence[str]
     rows: list[dict[str, str]] = field(default_factory=list)
     pictures: dict[str, bytes] = field(default_factory=dict, repr=False)
@@ -43,13 +45,13 @@ class Built(ImageSource):
         return self.pictures[path]
 
     def load(self, status: Status = "custom", credit: str = "") -> Loaded:
-        """Read and check it as any import is."""
+        """Read and check the set as any import is."""
         records = [list(self.columns), *([row.get(name, "") for name in self.columns] for row in self.rows)]
         table = Table(MANIFEST, Columns(self.columns), 1, Grid(lambda: iter(records)))
         return load(table, self, status=status, binning=None, credit=credit)
 
     def write(self, folder: Path) -> Path:
-        """Returns the manifest's path."""
+        """Write the manifest and pictures, and return the manifest's path."""
         for name, data in self.pictures.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)

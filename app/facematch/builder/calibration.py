@@ -45,7 +45,7 @@ def calibrate(database: Database, study_name: str, source: Source, name: str, no
 def _long_forms(
     connection: Connection, study: Study, source: Source, now: float
 ) -> tuple[ConfiguredTest, list[list[bool]]]:
-    """Who got which pair right, among the first wave's included people; only controls, if there are any."""
+    """Return who got which pair right among the first wave's included people, or only its controls."""
     setup = next((each for each in study.version.waves[0] if each.test.name == "ofmt-long"), None)
     if setup is None:
         raise UserError(f"{study.name} has no ofmt-long in its first wave, and calibration needs one.")

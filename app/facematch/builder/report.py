@@ -10,13 +10,12 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from facematch.builder.forms.assembly import Form
-from facematch.builder.forms.ranks import quantiles
-from facematch.builder.pair_scores import Floats, ScoredPhotos, is_same
+from facematch.builder.forms.assembly import DrawnForm
+from facematch.builder.forms.binning import quantiles
+from facematch.builder.pair_scores import SAMPLE_SIZE, Floats, ScoredPhotos, sample_pairs
 from facematch.builder.retouching import grey_photo
 from facematch.paths import SHIPPED
 
-_SAMPLE = 200_000  # pairs of each answer behind the figures
 _DOTS = 300
 _BARS = 50
 _THUMBNAIL = (120, 160)
@@ -25,7 +24,7 @@ _THUMBNAIL = (120, 160)
 def write_report(
     path: Path,
     scored: ScoredPhotos,
-    forms: Sequence[Form],
+    forms: Sequence[DrawnForm],
     provenance: Mapping[str, object],
     summary: Sequence[str],
 ) -> None:
@@ -36,11 +35,8 @@ def write_report(
         image.save(data, "JPEG", quality=75)
         return "data:image/jpeg;base64," + b64encode(data.getvalue()).decode()
 
-    pairs, same, rng = scored.pairs, is_same(scored.pairs), np.random.default_rng(0)
-    samples = {
-        answer: pairs.scores[:, rng.choice(members, min(len(members), _SAMPLE), replace=False)]
-        for answer, members in (("same", np.flatnonzero(same)), ("different", np.flatnonzero(~same)))
-    }
+    pairs = scored.pairs
+    samples = {answer: pairs.scores[:, members] for answer, members in sample_pairs(pairs).items()}
     distributions = [
         (scorer["name"], scorer["auc"], {answer: _bars(s[at]) for answer, s in samples.items()})
         for at, scorer in enumerate(scored.scorers)
@@ -59,7 +55,7 @@ def write_report(
         distributions=distributions,
         agreements=agreements,
         thumbnail=thumbnail,
-        sample=_SAMPLE,
+        sample=SAMPLE_SIZE,
     )
     path.write_text(page, "utf-8")
 

@@ -29,7 +29,7 @@ def _oval(size: tuple[int, int]) -> Image.Image:
 
 
 def face_only(image: Image.Image, noise_sd: float, rng: Random) -> Image.Image:
-    """An oval at full contrast, so that hair and exposure help less. `noise_sd` is in grey levels."""
+    """Return an oval of the picture at full contrast, with noise whose SD is in grey levels."""
     mask = _oval(image.size)
     image = ImageOps.autocontrast(image, cutoff=0.5, mask=mask)
     if noise_sd:

@@ -1,4 +1,4 @@
-"""materials build."""
+"""The command `materials build`."""
 
 from pathlib import Path
 from typing import Any
@@ -34,8 +34,8 @@ from facematch.cli.common import EXISTING, EXISTING_FILE, FOLDER, Command, chose
 def build(photos: Path, out: Path, scorers: tuple[str, ...], scores: Path | None, **choices: Any) -> None:
     """Build new forms from PHOTOS: a folder per person, or a table of file, identity and gender."""
     from facematch.builder import building
-    from facematch.builder.collection import read_collection
-    from facematch.builder.folder import new_folder
+    from facematch.builder.building import new_folder
+    from facematch.builder.photos import read_collection
     from facematch.builder.scoring.from_photos import score_photos
     from facematch.builder.scoring.from_table import score_by_table
 

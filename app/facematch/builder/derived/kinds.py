@@ -19,7 +19,7 @@ def derived_set(kind: str, scored: ScoredPhotos, seed: int) -> Built:
 
 
 def _similarity(pairs: PairScores) -> Similarity:
-    """The algorithms' mean standard score. A pair without scores counts as an average one."""
+    """Return a look-up of the algorithms' mean standard score. An unscored pair counts as average."""
     places, count = {photo: at for at, photo in enumerate(pairs.photos)}, len(pairs.photos)
     mean = np.mean([(scores - scores.mean()) / (scores.std() or 1) for scores in pairs.scores], axis=0)
     keys = np.minimum(pairs.left, pairs.right).astype(np.int64) * count + np.maximum(pairs.left, pairs.right)

@@ -23,16 +23,18 @@ def build_lineup_set(
     similarity: Similarity | None = None,
     trials: int = 180,
 ) -> Built:
-    """The match is there in half of the trials. With `similarity`, foils are the faces most like the target.
+    """Build lists of which half hold the match. With `similarity`, foils are those most like the target.
 
-    Every candidate shares the match's gender and look, so that only the face tells it from the foils.
+    Every candidate shares the match's gender and condition, so that only the face tells it from the foils.
     """
     rng = Random(seed)
     people = shuffled_people(photos, rng)
     likeness = similarity or (lambda left, right: rng.random())
     galleries = []
     for target, mate in _targets(people):
-        alike = [[p for p in own if (p.gender, p.look) == (mate.gender, mate.look)] for own in people]
+        alike = [
+            [p for p in own if (p.gender, p.condition) == (mate.gender, mate.condition)] for own in people
+        ]
         others = [own for own in alike if own and own[0].identity != target.identity]
         if len(others) >= CANDIDATES:
             closest = [max((likeness(target, photo), photo) for photo in own) for own in others]
@@ -46,12 +48,15 @@ def build_lineup_set(
 
 
 def _targets(people: list[list[Photo]]) -> Iterator[tuple[Photo, Photo]]:
-    """Each target with its match, of another look if possible. Nobody has two turns before all have one."""
+    """Yield each target and its match, of another condition if possible, taking the people in turn."""
     for turn in range(max(map(len, people), default=0)):
         for own in people:
             if len(own) > 1 and turn < len(own):
                 target = own[turn]
-                yield target, next((photo for photo in own if photo.look != target.look), own[turn - 1])
+                yield (
+                    target,
+                    next((photo for photo in own if photo.condition != target.condition), own[turn - 1]),
+                )
 
 
 def _lay_out(galleries: list[tuple[Photo, Photo, list[Photo]]], source: ImageSource, rng: Random) -> Built:

@@ -20,12 +20,12 @@ Pair = tuple[Photo, Photo]
 def build_matching_set(
     photos: Iterable[Photo], source: ImageSource, *, seed: int, similarity: Similarity | None = None
 ) -> Built:
-    """No photo is used twice. With `similarity`, same pairs look unlike and different pairs alike."""
+    """Build pairs that use no photo twice. With `similarity`, they are the hard ones."""
     rng = Random(seed)
     people = shuffled_people(photos, rng)
     likeness = similarity or (lambda left, right: rng.random())
     genders = Counter(own[0].gender for own in people)
-    # Each same pair gets a different pair of its gender and looks, so that neither predicts the answer.
+    # Each same pair gets a different pair of its gender and conditions, so that neither predicts the answer.
     usable = [own for own in people if len(own) > 1 and genders[own[0].gender] > 1]
     free = [photo for own in people for photo in own]
     same: list[Pair] = []
@@ -60,7 +60,7 @@ def _different_pair(model: Pair, free: list[Photo], earlier: list[Pair], likenes
     # From the far end, since same pairs take people from the front.
     lefts, rights = (
         sorted(
-            (p for p in reversed(free) if (p.gender, p.look) == (like.gender, like.look)),
+            (p for p in reversed(free) if (p.gender, p.condition) == (like.gender, like.condition)),
             key=lambda p: uses[p.identity],
         )
         for like in model

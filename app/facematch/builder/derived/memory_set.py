@@ -27,10 +27,10 @@ def build_memory_set(
     similarity: Similarity | None = None,
     hard: bool = False,
 ) -> Built:
-    """All faces are of one gender. `similarity` picks foils like the target; `hard` adds the CFMT+ stage."""
+    """Build a set of one gender. `similarity` picks foils like the target; `hard` adds the CFMT+ stage."""
     rng = Random(seed)
-    (practice, *targets), foils = _cast(shuffled_people(photos, rng))
-    writer = _Writer(source, foils, similarity, rng)
+    (practice, *targets), foils = _choose_people(shuffled_people(photos, rng))
+    writer = _RowWriter(source, foils, similarity, rng)
     for stage, people in ((PRACTICE, [practice]), (LEARN, targets)):
         for own in people:
             for view in own[:VIEWS]:
@@ -49,8 +49,8 @@ def build_memory_set(
     return writer.built
 
 
-def _cast(people: list[list[Photo]]) -> tuple[list[list[Photo]], list[list[Photo]]]:
-    """The practice face and the targets, then the foils, from the largest gender that has enough."""
+def _choose_people(people: list[list[Photo]]) -> tuple[list[list[Photo]], list[list[Photo]]]:
+    """Return the practice face and targets, then the foils, from the largest gender that has enough."""
     for gender, count in Counter(own[0].gender for own in people).most_common():
         group = sorted((own for own in people if own[0].gender == gender), key=len, reverse=True)
         if count > TARGETS + MIN_FOILS and len(group[TARGETS]) >= MIN_TARGET_PHOTOS:
@@ -62,7 +62,7 @@ def _cast(people: list[list[Photo]]) -> tuple[list[list[Photo]], list[list[Photo
     )
 
 
-class _Writer:
+class _RowWriter:
     def __init__(
         self, source: ImageSource, foils: list[list[Photo]], similarity: Similarity | None, rng: Random
     ) -> None:
@@ -94,12 +94,12 @@ class _Writer:
         self.built.rows.append({"item": name, "stage": stage, "kind": kind, "answer": answer, **images})
 
     def _choose_foils(self, target: Photo) -> list[Photo]:
-        """Foils recur about evenly, so that a face being familiar does not mark it as a target."""
+        """Choose two foils. They recur about evenly, so that being familiar does not mark a target."""
 
         def cost(photo: Photo) -> tuple[bool, int, int, float]:
             likeness = self._similarity(target, photo) if self._similarity else self._rng.random()
             uses = self._person_uses[photo.identity] // 3, self._photo_uses[photo] // 2
-            return photo.look != target.look, *uses, -likeness
+            return photo.condition != target.condition, *uses, -likeness
 
         first, *others = sorted(self._foils, key=cost)
         chosen = [first, next(photo for photo in others if photo.identity != first.identity)]

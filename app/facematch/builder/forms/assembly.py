@@ -1,17 +1,21 @@
-"""Whole forms of the matching test: the drawn pairs, their sides, and the attention checks."""
+"""Whole forms of the matching test: the drawn pairs, their sides, the attention checks and the manifest."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 from itertools import cycle, islice
 from random import Random
 
 import numpy as np
+from PIL import Image
 
-from facematch.builder.forms.binning import Binned
+from facematch.builder.built import Built, escape_formula
+from facematch.builder.forms.binning import BinnedPairs
 from facematch.builder.forms.drawing import Draw, draw_forms, photos_in
 from facematch.builder.photos import Photo
-from facematch.tasks.items import BINS
+from facematch.materials.sources import ImageSource
+from facematch.tasks.items import BINS, Binning
 
 CHECKS_PER_ANSWER = 5
 _NOT_MIRRORED = (
@@ -19,17 +23,20 @@ _NOT_MIRRORED = (
     "recurring may hint at the answer. More photos would mend this."
 )
 _NOT_BALANCED = (
-    "The bins were too thin to limit reuse or to match genders and looks, which may therefore hint at the "
+    "The bins were too thin to limit reuse or to match genders and conditions, which may hint at the "
     "answer. Use --method rank, or more photos."
 )
 _ONE_GENDER = (
     "The photos are of one gender, so the different checks are the least alike pairs and not a man beside a "
     "woman. They are harder than the paper's; pilot them before excluding anyone by them."
 )
+_COLUMNS = ("item", "kind", "left", "right", "same", "bin", "similarity", "binning")
 
 
 @dataclass(frozen=True)
-class Trial:
+class DrawnPair:
+    """A test pair or an attention check, as it is shown."""
+
     left: Photo
     right: Photo
     bin: int | None = None  # a check has none
@@ -42,27 +49,31 @@ class Trial:
 
 
 @dataclass
-class Form:
-    tests: list[Trial]
-    checks: list[Trial] = field(default_factory=list)
+class DrawnForm:
+    """One form of the matching test."""
+
+    tests: list[DrawnPair]
+    checks: list[DrawnPair] = field(default_factory=list)
     departures: list[str] = field(default_factory=list)
 
     @property
-    def photo_cap(self) -> int:
-        """The most test pairs that one photo stands in."""
+    def max_photo_uses(self) -> int:
+        """Return the most test pairs that one photo stands in."""
         return max(Counter(photo for t in self.tests for photo in (t.left, t.right)).values())
 
     @property
-    def person_cap(self) -> int:
+    def max_person_uses(self) -> int:
         return max(Counter(who for t in self.tests for who in {t.left.identity, t.right.identity}).values())
 
 
-def make_forms(binned: Binned, *, seed: int, forms: int = 1, separate_people: bool = False) -> list[Form]:
+def make_forms(
+    binned: BinnedPairs, *, seed: int, forms: int = 1, separate_people: bool = False
+) -> list[DrawnForm]:
     draws, rng = draw_forms(binned, forms, np.random.default_rng(seed), separate_people), Random(seed)
     photos = binned.pairs.photos
 
     def unit(photo: Photo) -> str:
-        """What no two forms may share."""
+        """Return what no two forms may share."""
         return photo.identity if separate_people else photo.file
 
     owners = {unit(photos[at]): n for n, draw in enumerate(draws) for at in photos_in(binned, draw)}
@@ -70,7 +81,7 @@ def make_forms(binned: Binned, *, seed: int, forms: int = 1, separate_people: bo
     scored[binned.pairs.left] = scored[binned.pairs.right] = True
     made = []
     for number, draw in enumerate(draws):
-        form = Form(sorted(_tests(binned, draw, rng), key=lambda trial: trial.bin or 0))
+        form = DrawnForm(sorted(_tests(binned, draw, rng), key=lambda trial: trial.bin or 0))
         if not draw.mirrored:
             form.departures.append(_NOT_MIRRORED)
         if not draw.balanced:
@@ -82,8 +93,8 @@ def make_forms(binned: Binned, *, seed: int, forms: int = 1, separate_people: bo
     return made
 
 
-def _tests(binned: Binned, draw: Draw, rng: Random) -> Iterator[Trial]:
-    """Within each answer, gender and two looks, each look is on the left half the time."""
+def _tests(binned: BinnedPairs, draw: Draw, rng: Random) -> Iterator[DrawnPair]:
+    """Yield the test pairs. Within an answer and stratum, each condition is on the left half the time."""
     pairs = binned.pairs
     for pool, chosen in ((binned.same, draw.same), (binned.different, draw.different)):
         slots = [(number, int(at)) for number, row in zip(BINS, chosen, strict=True) for at in row]
@@ -91,22 +102,24 @@ def _tests(binned: Binned, draw: Draw, rng: Random) -> Iterator[Trial]:
         for number, at in rng.sample(slots, len(slots)):
             pair = int(pool.pair[at])
             both = [pairs.photos[pairs.left[pair]], pairs.photos[pairs.right[pair]]]
-            one, other = sorted(rng.sample(both, 2), key=lambda photo: photo.look)
-            kind = one.gender, one.look, other.look
+            one, other = sorted(rng.sample(both, 2), key=lambda photo: photo.condition)
+            kind = one.gender, one.condition, other.condition
             turns[kind] += 1
             left, right = (one, other) if turns[kind] % 2 else (other, one)
-            yield Trial(left, right, number, float(pool.similarity[at]), pair)
+            yield DrawnPair(left, right, number, float(pool.similarity[at]), pair)
 
 
-def _least_alike(binned: Binned) -> Iterator[tuple[Photo, Photo]]:
+def _least_alike(binned: BinnedPairs) -> Iterator[tuple[Photo, Photo]]:
     pool, pairs = binned.different, binned.pairs
     for members in pool.bins:
         for pair in pool.pair[members[np.argsort(pool.similarity[members], kind="stable")]]:
             yield pairs.photos[pairs.left[pair]], pairs.photos[pairs.right[pair]]
 
 
-def _add_checks(form: Form, own: Sequence[Photo], unlike: Iterator[tuple[Photo, Photo]], rng: Random) -> None:
-    """From the least used of `own`, the photos that this form may show."""
+def _add_checks(
+    form: DrawnForm, own: Sequence[Photo], unlike: Iterator[tuple[Photo, Photo]], rng: Random
+) -> None:
+    """Add the attention checks, from the least used of `own`, the photos that this form may show."""
     uses = Counter(photo for trial in form.tests for photo in (trial.left, trial.right))
     spare = sorted(rng.sample(own, len(own)), key=lambda photo: uses[photo])
     genders = [[p for p in spare if p.gender == g] for g, _ in Counter(p.gender for p in own).most_common(2)]
@@ -118,5 +131,33 @@ def _add_checks(form: Form, own: Sequence[Photo], unlike: Iterator[tuple[Photo, 
         different = list(islice(fresh, CHECKS_PER_ANSWER))
         form.departures.append(_ONE_GENDER)
     taken = {photo for pair in different for photo in pair}
-    form.checks += [Trial(photo, photo) for photo in spare if photo not in taken][:CHECKS_PER_ANSWER]
-    form.checks += [Trial(a, b) if turn % 2 else Trial(b, a) for turn, (a, b) in enumerate(different)]
+    form.checks += [DrawnPair(photo, photo) for photo in spare if photo not in taken][:CHECKS_PER_ANSWER]
+    form.checks += [DrawnPair(a, b) if turn % 2 else DrawnPair(b, a) for turn, (a, b) in enumerate(different)]
+
+
+def form_set(form: DrawnForm, pictures: ImageSource, method: Binning, *, own_names: bool) -> Built:
+    built, names = Built(_COLUMNS), dict[Photo, str]()
+    for number, trial in enumerate([*form.tests, *form.checks], 1):
+        for photo in (trial.left, trial.right):
+            if photo not in names:
+                data = pictures.read(photo.file)
+                name = photo.file if own_names else f"images/{len(names) + 1:03}.{_suffix(data)}"
+                built.pictures[name], built.origins[name] = data, photo.file
+                names[photo] = escape_formula(name)
+        built.rows.append(
+            {
+                "item": f"p{number:03}",
+                "kind": "test" if trial.bin else "check",
+                "left": names[trial.left],
+                "right": names[trial.right],
+                "same": str(trial.same).lower(),
+                "bin": str(trial.bin or ""),
+                "similarity": "" if trial.similarity is None else f"{trial.similarity:.4f}",
+                "binning": method,
+            }
+        )
+    return built
+
+
+def _suffix(data: bytes) -> str:
+    return str(Image.open(BytesIO(data)).format).lower()

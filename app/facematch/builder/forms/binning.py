@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import rankdata
 
-from facematch.builder.forms.ranks import replace_by_quantiles
 from facematch.builder.pair_scores import Floats, Indices, Mask, PairScores, is_same, numbered
 from facematch.tasks.items import BINS, Binning
 
@@ -15,29 +15,29 @@ _DROPPED = len(BINS)  # a level past the last
 
 @dataclass(frozen=True)
 class Labels:
-    """Each photo's person, gender and look, as numbers from 0."""
+    """Each photo's person, gender and condition, as numbers from 0."""
 
     person: Indices
     gender: Indices
-    look: Indices
+    condition: Indices
 
     @classmethod
     def of(cls, pairs: PairScores) -> "Labels":
         return cls(
             numbered([photo.identity for photo in pairs.photos]),
             numbered([photo.gender for photo in pairs.photos]),
-            numbered([photo.look for photo in pairs.photos]),
+            numbered([photo.condition for photo in pairs.photos]),
         )
 
     @property
     def people(self) -> int:
         return int(self.person.max()) + 1
 
-    def kind(self, left: Indices, right: Indices) -> NDArray[np.int64]:
-        """One number for a pair's gender and its two looks, in either order."""
-        looks, one, other = int(self.look.max()) + 1, self.look[left], self.look[right]
+    def stratum(self, left: Indices, right: Indices) -> NDArray[np.int64]:
+        """Return one number for a pair's gender and its two conditions, in either order."""
+        conditions, one, other = int(self.condition.max()) + 1, self.condition[left], self.condition[right]
         gender = self.gender[left].astype(np.int64)
-        return (gender * looks + np.minimum(one, other)) * looks + np.maximum(one, other)
+        return (gender * conditions + np.minimum(one, other)) * conditions + np.maximum(one, other)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ class Pool:
 
 
 @dataclass(frozen=True)
-class Binned:
+class BinnedPairs:
+    """The pairs of both answers, sorted into bins."""
+
     pairs: PairScores
     labels: Labels
     method: Binning
@@ -60,15 +62,15 @@ class Binned:
     different: Pool
 
     def sides(self, pool: Pool, members: Indices) -> tuple[Indices, Indices]:
-        """The left and the right photos of those pairs of the pool."""
+        """Return the left and the right photos of those pairs of the pool."""
         pair = pool.pair[members]
         return self.pairs.left[pair], self.pairs.right[pair]
 
 
-def bin_pairs(pairs: PairScores, method: Binning) -> Binned:
+def bin_pairs(pairs: PairScores, method: Binning) -> BinnedPairs:
     labels = Labels.of(pairs)
     same, different = _usable(pairs, labels)
-    return Binned(
+    return BinnedPairs(
         pairs,
         labels,
         method,
@@ -77,18 +79,16 @@ def bin_pairs(pairs: PairScores, method: Binning) -> Binned:
     )
 
 
+def quantiles(values: Floats) -> Floats:
+    """Return each value's rank, scaled to lie between 0 and 1. Ties share their mean rank."""
+    return np.asarray((rankdata(values) - 0.5) / len(values), np.float32)
+
+
 def _usable(pairs: PairScores, labels: Labels) -> tuple[Indices, Indices]:
-    """The same and the different pairs for which the other answer has pairs of their gender and looks."""
-    same = is_same(pairs)
-    same_kinds = labels.kind(pairs.left[same], pairs.right[same])
-    offered = np.unique(same_kinds)
-    matched = np.zeros(len(offered), bool)
-    different = ~same
-    for span, left, right in pairs.batches():
-        kinds = labels.kind(left, right)
-        different[span] &= np.isin(kinds, offered)
-        matched |= np.isin(offered, kinds[different[span]])
-    return _places(same)[np.isin(same_kinds, offered[matched])], _places(different)
+    """Return the same and the different pairs whose stratum has pairs of both answers."""
+    same, strata = is_same(pairs), labels.stratum(pairs.left, pairs.right)
+    usable = np.isin(strata, np.intersect1d(strata[same], strata[~same]))
+    return _places(usable & same), _places(usable & ~same)
 
 
 def _places(chosen: Mask) -> Indices:
@@ -96,7 +96,7 @@ def _places(chosen: Mask) -> Indices:
 
 
 def _level(similarity: Floats) -> NDArray[np.uint8]:
-    """The similarity bin, from 0."""
+    """Return the similarity bin, from 0."""
     scaled = similarity * np.float32(len(BINS))
     scaled += _EDGE
     return np.minimum(scaled.astype(np.uint8), len(BINS) - 1)
@@ -105,7 +105,7 @@ def _level(similarity: Floats) -> NDArray[np.uint8]:
 def _pool(pairs: PairScores, chosen: Indices, method: Binning, *, same: bool) -> Pool:
     mean, low, high = _over_algorithms(pairs, chosen, ranked=method == "rank")
     if method == "rank":
-        replace_by_quantiles(mean)
+        mean = quantiles(mean)
         levels, disagreement = _level(mean), high - low
     else:
         levels, disagreement = _level(mean), np.zeros_like(mean)  # the paper draws at random
@@ -115,15 +115,13 @@ def _pool(pairs: PairScores, chosen: Indices, method: Binning, *, same: bool) ->
 
 
 def _over_algorithms(pairs: PairScores, chosen: Indices, *, ranked: bool) -> tuple[Floats, Floats, Floats]:
-    """Each chosen pair's mean, lowest and highest score or, if `ranked`, quantile."""
+    """Return each chosen pair's mean, lowest and highest score or, if `ranked`, quantile."""
     count, algorithms = len(chosen), len(pairs.scores)
     mean, low, high = np.zeros(count, np.float32), np.ones(count, np.float32), np.zeros(count, np.float32)
     # Mean ranks often tie. The raw scores settle that, and at this weight are too light to do more.
     tie_weight = np.float32(0.4 / max(count, 1) / algorithms)
     for scores in pairs.scores:
-        values = scores[chosen]
-        if ranked:
-            replace_by_quantiles(values)
+        values = quantiles(scores[chosen]) if ranked else scores[chosen]
         mean += values
         np.minimum(low, values, out=low)
         np.maximum(high, values, out=high)

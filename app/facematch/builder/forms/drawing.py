@@ -1,6 +1,6 @@
 """Drawing the test pairs of one or more forms, so that only the faces tell the answer.
 
-Same pairs are drawn first. The different pairs then mirror them: the same genders and looks and, wherever
+Same pairs are drawn first. The different pairs mirror them: the same genders and conditions and, wherever
 a person or photo must recur, the same people or photos equally often.
 """
 
@@ -11,10 +11,10 @@ from typing import Literal
 
 import numpy as np
 
-from facematch.builder.forms.binning import Binned, Pool
-from facematch.builder.forms.packing import Numbers, pack
-from facematch.builder.forms.shortfalls import check_bins_fill, reuse_error
+from facematch.builder.forms.binning import BinnedPairs, Pool
+from facematch.builder.forms.search import Numbers, choose_pairs
 from facematch.builder.pair_scores import Indices, Mask
+from facematch.errors import ProblemsError, UserError
 from facematch.plugins.matching.requirements import PAIRS_PER_ANSWER
 from facematch.tasks.items import BINS
 
@@ -26,48 +26,54 @@ _ATTEMPTS = 2
 
 @dataclass(frozen=True)
 class Draw:
+    """The test pairs chosen for one form."""
+
     same: Indices  # bins by five, into the Pool
     different: Indices
     mirrored: bool  # whether recurrence is exactly equal in both answers
-    balanced: bool  # whether genders and looks are
+    balanced: bool  # whether genders and conditions are
 
 
 @dataclass(frozen=True)
 class _Plan:
-    photo_cap: int  # both caps count the same pairs alone
-    person_cap: int
+    """How much reuse of photos and people a draw may have."""
+
+    max_photo_uses: int  # both caps count the same pairs alone
+    max_person_uses: int
     fresh: Literal["people", "photos"] | None = None  # what the two answers may not share
     slack: int = 0  # how much more often than in the same pairs a photo may stand in the different ones
 
 
 @dataclass(frozen=True)
 class _Limits:
-    """How often each photo, each person and, if any are listed, each kind of pair may be drawn."""
+    """How often each photo, each person and, if any are listed, each stratum may be drawn."""
 
     photos: Numbers
     people: Numbers
-    kinds: Numbers | None = None  # sorted; a pair of any other kind is not drawn
-    per_kind: Numbers | None = None
+    strata: Numbers | None = None  # sorted; a pair of any other stratum is not drawn
+    per_stratum: Numbers | None = None
 
     @property
     def capacity(self) -> Numbers:
-        limits = (self.photos, self.people, self.per_kind)
+        limits = (self.photos, self.people, self.per_stratum)
         return np.concatenate([limit for limit in limits if limit is not None], dtype=np.int64)
 
 
-def draw_forms(binned: Binned, forms: int, rng: np.random.Generator, separate_people: bool) -> list[Draw]:
-    """Tries the plans from the least reuse to the most, and gives every form the first that fills all."""
-    check_bins_fill(binned, forms)
+def draw_forms(
+    binned: BinnedPairs, forms: int, rng: np.random.Generator, separate_people: bool
+) -> list[Draw]:
+    """Draw the forms under the first plan that fills them all, from the least reuse to the most."""
+    _check_bins_fill(binned, forms)
     for plan in _plans(binned, forms if separate_people else 1):
         for attempt in range(_ATTEMPTS):
             draws = _Drawer(binned, plan, rng).forms(forms, separate_people, share_out=attempt > 0)
             if draws:
                 return draws
-    raise reuse_error(binned, forms, separate_people)
+    raise _reuse_error(binned, forms, separate_people)
 
 
-def _plans(binned: Binned, shares: int) -> Iterator[_Plan]:
-    """`shares` is how many forms the people must be divided among."""
+def _plans(binned: BinnedPairs, shares: int) -> Iterator[_Plan]:
+    """Yield the plans in order of reuse. The people must be divided among `shares` forms."""
     person = binned.labels.person
     least = math.ceil(PAIRS * shares / len(np.unique(person[binned.pairs.left[binned.same.pair]])))
     caps = (least, least + 1, 2 * least + 1, _ANY)
@@ -82,12 +88,12 @@ def _plans(binned: Binned, shares: int) -> Iterator[_Plan]:
 
 
 class _Drawer:
-    def __init__(self, binned: Binned, plan: _Plan, rng: np.random.Generator) -> None:
+    def __init__(self, binned: BinnedPairs, plan: _Plan, rng: np.random.Generator) -> None:
         self._binned, self._plan, self._rng = binned, plan, rng
         self._person, self._people = binned.labels.person, binned.labels.people
 
     def forms(self, count: int, separate_people: bool, share_out: bool) -> list[Draw] | None:
-        """`share_out` deals the people to the forms beforehand, lest the first form take them all."""
+        """Draw `count` forms. `share_out` deals out the people first, lest one form take them all."""
         free = np.ones(len(self._person), bool)
         share = self._rng.permutation(self._people)[self._person] % count
         draws = []
@@ -103,7 +109,7 @@ class _Drawer:
     def _form(self, free: Mask) -> Draw | None:
         plan, binned = self._plan, self._binned
         same = self._choose(
-            binned.same, _Limits(free * plan.photo_cap, np.full(self._people, plan.person_cap))
+            binned.same, _Limits(free * plan.max_photo_uses, np.full(self._people, plan.max_person_uses))
         )
         if same is None:
             return None
@@ -111,10 +117,10 @@ class _Drawer:
         different = self._choose(binned.different, limits)
         if different is None:
             return None
-        return Draw(same, different, mirrored=not plan.slack, balanced=limits.kinds is not None)
+        return Draw(same, different, mirrored=not plan.slack, balanced=limits.strata is not None)
 
     def _mirroring(self, same: Indices, free: Mask) -> _Limits:
-        """The limits under which the different pairs mirror these same pairs."""
+        """Return the limits under which the different pairs mirror these same pairs."""
         plan, binned = self._plan, self._binned
         left, right = binned.sides(binned.same, same.ravel())
         shown = np.bincount(np.r_[left, right], minlength=len(free))
@@ -128,38 +134,42 @@ class _Drawer:
             people = people * _ANY
         if plan.slack == _ANY:
             return _Limits(photos, people)
-        return _Limits(photos, people, *np.unique(binned.labels.kind(left, right), return_counts=True))
+        return _Limits(photos, people, *np.unique(binned.labels.stratum(left, right), return_counts=True))
 
     def _choose(self, pool: Pool, limits: _Limits) -> Indices | None:
         shortlists = [self._shortlist(pool, self._allowed(pool, members, limits)) for members in pool.bins]
         needs = [self._needs(pool, listed, limits) for listed in shortlists]
-        chosen = pack(needs, [pool.disagreement[listed] for listed in shortlists], limits.capacity, self._rng)
+        chosen = choose_pairs(
+            needs, [pool.disagreement[listed] for listed in shortlists], limits.capacity, self._rng
+        )
         if chosen is None:
             return None
         return np.array([listed[picks] for listed, picks in zip(shortlists, chosen, strict=True)], np.int32)
 
     def _allowed(self, pool: Pool, members: Indices, limits: _Limits) -> Indices:
-        """Those that no limit of 0 rules out."""
+        """Return the pairs that no limit of 0 rules out."""
         usable = (limits.photos > 0) & (limits.people[self._person] > 0)
         left, right = self._binned.sides(pool, members)
         keep = usable[left] & usable[right]
-        if limits.kinds is not None:
-            keep[keep] = np.isin(self._binned.labels.kind(left[keep], right[keep]), limits.kinds)
+        if limits.strata is not None:
+            keep[keep] = np.isin(self._binned.labels.stratum(left[keep], right[keep]), limits.strata)
         return members[keep]
 
     def _needs(self, pool: Pool, members: Indices, limits: _Limits) -> Numbers:
-        """A column for each pair, of the places in `limits.capacity` that it takes one from."""
+        """Return a column for each pair, of the places in `limits.capacity` that it takes one from."""
         left, right = self._binned.sides(pool, members)
-        first_person, first_kind = len(limits.photos), len(limits.photos) + len(limits.people)
+        first_person, first_stratum = len(limits.photos), len(limits.photos) + len(limits.people)
         needs: list[Indices | Numbers] = [left, right, first_person + self._person[left]]
         if pool is self._binned.different:
             needs.append(first_person + self._person[right])
-        if limits.kinds is not None:
-            needs.append(first_kind + np.searchsorted(limits.kinds, self._binned.labels.kind(left, right)))
+        if limits.strata is not None:
+            needs.append(
+                first_stratum + np.searchsorted(limits.strata, self._binned.labels.stratum(left, right))
+            )
         return np.array(needs, np.int64)
 
     def _shortlist(self, pool: Pool, members: Indices) -> Indices:
-        """The best-agreeing pairs, and as many at random, since the best may share a few photos."""
+        """Return the best-agreeing pairs, and as many at random, since the best may share a few photos."""
         if len(members) <= _SHORTLIST:
             return members
         listed = self._rng.choice(members, _SHORTLIST, replace=False)
@@ -169,7 +179,45 @@ class _Drawer:
         return np.unique(listed)
 
 
-def photos_in(binned: Binned, draw: Draw) -> Indices:
-    """Every photo of a form's test pairs, as often as it is shown."""
+def photos_in(binned: BinnedPairs, draw: Draw) -> Indices:
+    """Return every photo of a form's test pairs, as often as it is shown."""
     same, different = draw.same.ravel(), draw.different.ravel()
     return np.concatenate([*binned.sides(binned.same, same), *binned.sides(binned.different, different)])
+
+
+def _check_bins_fill(binned: BinnedPairs, forms: int) -> None:
+    wanted, problems = forms * PAIRS_PER_ANSWER, []
+    for answer, pool in (("same", binned.same), ("different", binned.different)):
+        sizes = zip(BINS, map(len, pool.bins), strict=True)
+        if short := [f"{number} (has {size})" for number, size in sizes if size < wanted]:
+            problems.append(f"Too few {answer} pairs in bin {', '.join(short)}.")
+            problems.append(_cause(binned, answer, pool, wanted * len(BINS)))
+    if problems:
+        raise ProblemsError(f"Each bin needs {wanted} same and {wanted} different pairs.", problems)
+
+
+def _cause(binned: BinnedPairs, answer: str, pool: Pool, wanted: int) -> str:
+    if len(pool.pair) < wanted:
+        more = "photos of each person, or more people" if answer == "same" else "people of each gender"
+        return (
+            f"There are {len(pool.pair):,} usable {answer} pairs and {wanted:,} are needed; a pair is usable "
+            f"if the other answer has pairs of its gender and conditions. Add more {more}, or ask for less."
+        )
+    if binned.method == "rank":
+        return f"Many {answer} pairs have equal scores. Give scores with more digits, or add an algorithm."
+    return (
+        f"Their mean scores run from {pool.similarity.min():.2f} to {pool.similarity.max():.2f}, and the "
+        f"algorithms differ by two or more bins on {pool.dropped:,} of the {len(pool.pair):,}. The paper's "
+        "method needs algorithms that agree, and both answers all the way from 0 to 1. Use --method rank."
+    )
+
+
+def _reuse_error(binned: BinnedPairs, forms: int, separate_people: bool) -> UserError:
+    sizes = [len(members) for members in binned.same.bins]
+    apart = f", and no {'person' if separate_people else 'photo'} in two forms" if forms > 1 else ""
+    return UserError(
+        "Every bin has enough pairs, but no draw had the same genders, conditions and photos in "
+        f"both answers{apart}. The photos show {binned.labels.people:,} "
+        f"people; bin {sizes.index(min(sizes)) + 1} has the least choice, with {min(sizes)} same pairs. "
+        f"Add people{', make fewer forms' if forms > 1 else ''} or try another --seed."
+    )

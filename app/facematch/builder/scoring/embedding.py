@@ -25,21 +25,19 @@ _MAX_WORKERS = 61  # the most that Windows allows
 
 @dataclass(frozen=True)
 class Embedded:
+    """A prepared photo and its embeddings."""
+
     picture: Path  # in the cache
     turn: float
     fingerprint: Floats
     vectors: list[Floats]  # one for each scorer
 
 
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def embed_photos(
     photos: Iterable[bytes | str], scorers: Sequence[Scorer], cache: Path, *, crop: bool
 ) -> Iterator[Embedded | str]:
-    """Each photo's result in turn, or why it has none. A photo given as such a reason passes through."""
-    workers = min(core_count(), _MAX_WORKERS)
+    """Yield each photo's result, or why it has none. A photo given as such a reason passes through."""
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
     # Workers start with the first job, so a run that is all cached starts none.
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _leave_interrupts_to_parent)
     waiting: deque[Future[Embedded | str] | Embedded | str] = deque()
@@ -49,7 +47,7 @@ def embed_photos(
             if isinstance(photo, str):
                 waiting.append(photo)
             else:
-                entry = _Entry(cache, photo, crop)
+                entry = _CacheEntry(cache, photo, crop)
                 waiting.append(entry.load(scorers) or pool.submit(entry.fill, photo, scorers))
             if len(waiting) > 4 * workers:
                 yield _finished(waiting.popleft())
@@ -68,8 +66,8 @@ def _finished(job: Future[Embedded | str] | Embedded | str) -> Embedded | str:
     return job.result() if isinstance(job, Future) else job
 
 
-class _Entry:
-    """The folder for one photo under one preparation."""
+class _CacheEntry:
+    """The cache's folder for one photo under one preparation."""
 
     def __init__(self, cache: Path, photo: bytes, crop: bool) -> None:
         self._crop = crop
@@ -112,7 +110,7 @@ class _Entry:
 
 
 def _write(file: Path, content: bytes) -> None:
-    """Whole or not at all, even if the process is killed."""
+    """Write a file whole or not at all, even if the process is killed."""
     draft = file.with_suffix(f".{os.getpid()}.part")
     draft.write_bytes(content)
     draft.replace(file)

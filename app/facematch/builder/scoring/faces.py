@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from facematch.builder.pair_scores import Floats
-from facematch.builder.scoring.extra import dlib_weights
+from facematch.builder.scoring.scorers import dlib_weights
 from facematch.errors import UserError
 from facematch.materials.images import JPEG_QUALITY, to_stored_jpeg
 
@@ -40,7 +40,7 @@ class Face:
 
 
 def eyes_and_nose(landmarks: Points) -> Points:
-    """The centre of the eye on the picture's left, that of the other, and the base of the nose."""
+    """Return the centre of the eye on the picture's left, that of the other, and the base of the nose."""
     return np.array([landmarks[2:4].mean(), landmarks[:2].mean(), landmarks[4]])
 
 
@@ -102,7 +102,7 @@ def _cropped(grey: Image.Image, landmarks: Points) -> Face:
 
 
 def _fit(start: Points, end: Points) -> tuple[complex, complex]:
-    """The turn, scale and shift, `zoom * start + shift`, that come nearest to `end`."""
+    """Return the turn, scale and shift, `zoom * start + shift`, that come nearest to `end`."""
     spread = start - start.mean()
     zoom = (spread.conj() * end).sum() / (abs(spread) ** 2).sum()
     return complex(zoom), complex(end.mean() - zoom * start.mean())
@@ -116,7 +116,7 @@ def aligned(
     fill: int = 0,
     resampling: Image.Resampling = Image.Resampling.BILINEAR,
 ) -> Image.Image:
-    """The image moved so that `points` fall on `template`."""
+    """Return the image moved so that `points` fall on `template`."""
     half = 0.5 + 0.5j  # Pillow measures from a pixel's corner
     zoom, shift = _fit(template + half, points + half)
     if (factor := int(abs(zoom))) > 1:  # a transform only samples, so fine hair would alias
@@ -126,7 +126,7 @@ def aligned(
 
 
 def fingerprint(face: Face) -> Floats:
-    """A tiny picture of the face, scaled so that the dot product of two is their correlation."""
+    """Return a tiny picture of the face, scaled so that the dot product of two is their correlation."""
     grey = face.image.convert("L")
     large = aligned(grey, eyes_and_nose(face.landmarks), _THUMBNAIL * 2, (64, 64))
     levels = np.asarray(large.reduce(4), np.float32).ravel()

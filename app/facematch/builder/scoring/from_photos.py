@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from facematch.builder.collection import UNKNOWN_GENDER, Collection
-from facematch.builder.pair_scores import ScoredPhotos
-from facematch.builder.photos import Photo
+from facematch.builder.pair_scores import (
+    ScoredPhotos,
+    all_pairs,
+    areas_under_curve,
+    near_duplicates,
+    unit_score,
+)
+from facematch.builder.photos import UNKNOWN_GENDER, Collection, Photo
 from facematch.builder.scoring.embedding import Embedded, embed_photos
-from facematch.builder.scoring.extra import require_extra
 from facematch.builder.scoring.faces import MAX_TURN
-from facematch.builder.scoring.scorers import find_scorers
-from facematch.builder.scoring.similarity import all_pairs, areas_under_curve, near_duplicates, unit_score
+from facematch.builder.scoring.scorers import find_scorers, require_extra
 from facematch.errors import ProblemsError, UserError
 from facematch.materials.sources import ImageSource
 
@@ -85,7 +88,7 @@ def pair_similarities(
     cache: Path,
     progress: Progress = _silently,
 ) -> dict[str, list[float | None]]:
-    """Each scorer's 0-1 score for each pair of images, uncropped; None unless both show one face."""
+    """Return each scorer's 0-1 score for each pair of uncropped images; None unless both show one face."""
     require_extra()
     found = find_scorers(scorers)
     images = list(dict.fromkeys(image for pair in pairs for image in pair))
@@ -111,7 +114,7 @@ def _contents(collection: Collection) -> Iterator[bytes | str]:
 def _usable(
     results: Iterable[tuple[Photo, Embedded | str]], left_out: dict[str, str]
 ) -> dict[Photo, Embedded]:
-    """The photos to pair. The others are added to `left_out`."""
+    """Return the photos to pair, and add the others to `left_out`."""
     kept = {}
     for photo, result in results:
         if isinstance(result, str):

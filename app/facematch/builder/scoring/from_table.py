@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from facematch.builder.collection import Collection
-from facematch.builder.pair_scores import Indices, Mask, PairScores, ScoredPhotos, is_same
-from facematch.builder.scoring.similarity import areas_under_curve
+from facematch.builder.pair_scores import Indices, Mask, PairScores, ScoredPhotos, areas_under_curve, is_same
+from facematch.builder.photos import Collection
 from facematch.errors import UserError
 from facematch.tables import cells
 from facematch.tables.reader import Table, column_key, read_table
@@ -38,7 +37,7 @@ class _Rows(NamedTuple):
 
 
 def score_by_table(collection: Collection, path: Path) -> ScoredPhotos:
-    """The table's same-gender pairs among the photos, with notes on what was passed over."""
+    """Read the table's same-gender pairs among the photos, with notes on what was passed over."""
     table = read_table(path, _SIDES)
     algorithms, unused = _score_columns(read_table(path, _SIDES))
     found, skipped = _read_rows(table, algorithms, collection)
@@ -67,7 +66,7 @@ def score_by_table(collection: Collection, path: Path) -> ScoredPhotos:
 
 
 def _score_columns(table: Table) -> tuple[list[str], list[str]]:
-    """The further columns whose first rows hold a number, and those whose do not. It uses up those rows."""
+    """Return the further columns whose first rows hold a number, and the rest. It uses up those rows."""
     further = [name for name in table.columns.names if column_key(name) not in _NOT_SCORES]
     first = list(islice(table, _FIRST_ROWS))
     numeric = [name for name in further if not first or any(row[name][-1:].isdigit() for row in first)]
@@ -77,7 +76,7 @@ def _score_columns(table: Table) -> tuple[list[str], list[str]]:
 
 
 def _each_pair_once(file: str, rows: _Rows) -> _Rows:
-    """In order of their photos. A pair may stand twice only with the same scores."""
+    """Sort the rows by their photos, and drop repeats. A pair may stand twice only with the same scores."""
     rows = rows.at(np.lexsort((rows.right, rows.left)))
     again = (rows.left[1:] == rows.left[:-1]) & (rows.right[1:] == rows.right[:-1])
     clashes = np.flatnonzero(again & (rows.values[1:] != rows.values[:-1]).any(axis=1))
@@ -88,7 +87,7 @@ def _each_pair_once(file: str, rows: _Rows) -> _Rows:
 
 
 def _read_rows(table: Table, names: Sequence[str], collection: Collection) -> tuple[_Rows, Counter[str]]:
-    """The usable rows, and how many were passed over for each reason."""
+    """Return the usable rows, and how many were passed over for each reason."""
     photos, source = collection.photos, collection.source
     places = {photo.file: at for at, photo in enumerate(photos)}
 
@@ -127,7 +126,7 @@ def _score(text: str) -> float | None:
 
 
 def _scale(file: str, name: str, given: NDArray[np.float64], same: Mask, rows: Indices) -> int:
-    """One slip must not shrink a 0-1 column a hundredfold, so most same pairs have to bear it out."""
+    """Return the top of a column's scale: 1, or 100 if most same pairs bear that out."""
     if given.max() <= 1:
         return 1
     if given.max() > _LEAST_PERCENT and np.median(given[same] if same.any() else given) > 1:

@@ -16,7 +16,7 @@ _ARCFACE = ((38.29, 51.70), (73.53, 51.50), (56.0, 78.0))
 
 
 def embed(scorer: Scorer, face: Face) -> Floats:
-    """A vector of length 1."""
+    """Return the face's embedding, scaled to length 1."""
     pixels = network_input(scorer, face)
     try:
         vector = np.asarray(run_network(scorer, pixels), np.float32).ravel()

@@ -4,12 +4,13 @@ import hashlib
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.metadata import distribution
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from facematch.builder.scoring.extra import dlib_weights
 from facematch.errors import ProblemsError, UserError
 from facematch.paths import SHIPPED
 
@@ -17,6 +18,7 @@ DEFAULT_SCORERS = ("dlib", "sface", "auraface")
 _SHIPPED = SHIPPED / "stimuli" / "scorers"
 _Point = tuple[float, float]
 _Spread = Annotated[float, Field(gt=0)]
+_MODULES = ("dlib", "face_recognition_models", "onnxruntime", "huggingface_hub")
 
 
 class Description(BaseModel):
@@ -56,7 +58,7 @@ class Scorer:
 
 
 def find_scorers(wanted: Sequence[str]) -> list[Scorer]:
-    """Each is a shipped name, a .toml description or an .onnx model. None at all means the defaults."""
+    """Find each scorer by its name, .toml description or .onnx model. None at all means the defaults."""
     scorers = [_find(text) for text in wanted or DEFAULT_SCORERS]
     for place, scorer in enumerate(scorers):
         for other in scorers[:place]:
@@ -124,3 +126,17 @@ def _scorer(name: str, weights: Path, description: Description | None) -> Scorer
             return Scorer(name, weights, hashlib.file_digest(file, "sha256").hexdigest(), description)
     except OSError as error:
         raise UserError(f"The model {weights} cannot be opened: {error.strerror}") from None
+
+
+def require_extra() -> None:
+    if missing := [name for name in _MODULES if find_spec(name) is None]:
+        raise UserError(
+            f"Scoring photos needs the builder extra ({', '.join(missing)} not found). "
+            "In facematch's folder, run: pip install '.[builder]'"
+        )
+
+
+def dlib_weights(file: str) -> Path:
+    # Importing the package would need pkg_resources, which setuptools has dropped.
+    package = distribution("face_recognition_models")
+    return Path(str(package.locate_file(f"face_recognition_models/models/{file}")))

@@ -1,4 +1,4 @@
-"""Choosing five pairs from every bin, so that no photo, person or kind of pair is used too often."""
+"""A min-conflicts search for each bin's pairs, such that no photo, person or stratum is used too often."""
 
 from collections.abc import Sequence
 
@@ -13,13 +13,13 @@ _JITTER = 0.05  # lets the seed choose among pairs that agree about equally well
 _INSISTENCE = 0.05  # a place that stays overdrawn costs more and more, which breaks deadlocks
 
 
-def pack(
+def choose_pairs(
     needs: Sequence[Numbers],
     costs: Sequence[NDArray[np.float32]],
     capacity: Numbers,
     rng: np.random.Generator,
 ) -> Numbers | None:
-    """The chosen candidates, bins by five, or None if no choice was found.
+    """Return the chosen candidates, bins by five, or None if no choice was found.
 
     `needs[bin][:, candidate]` are the places in `capacity` that a candidate takes one from. Cheap candidates
     are taken first; then those that overdraw a place are swapped until none does (a min-conflicts search).
