@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from facematch.builder.photos import Photo
 from facematch.materials.sources import ImageSource
-from facematch.stats.detection import auc
+from facematch.stats.performance import auc
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]
