@@ -12,7 +12,7 @@ from tests.support.lab import picture
 from tests.support.running import bound, run
 
 PHOTOS = [
-    Photo(f"s{n}/{k}.pgm", str(n), "male", look="ab"[k % 2]) for n in range(11, 31) for k in range(1, 5)
+    Photo(f"s{n}/{k}.pgm", str(n), "male", condition="ab"[k % 2]) for n in range(11, 31) for k in range(1, 5)
 ]
 
 
@@ -44,7 +44,7 @@ def test_a_built_list_has_the_most_similar_faces_as_foils_and_nothing_else_gives
         target, *gallery = (by_file[built.origins[row[column]]] for column in built.columns[1:-1])
         matches = [str(place) for place, photo in enumerate(gallery, 1) if photo.identity == target.identity]
         assert matches == ([] if row["answer"] == "absent" else [row["answer"]])
-        assert {photo.look for photo in gallery} == {"a", "b"} - {target.look}
+        assert {photo.condition for photo in gallery} == {"a", "b"} - {target.condition}
         assert min(closeness(target, photo) for photo in gallery) >= (
             -4 if 15 <= int(target.identity) <= 26 else -8
         )
