@@ -1,4 +1,5 @@
 import json
+import shlex
 from itertools import combinations
 from random import Random
 
@@ -6,12 +7,28 @@ import pytest
 from click.testing import CliRunner
 
 from facematch.builder.photos import read_collection
+from facematch.builder.scoring.faces import find_eyes_and_nose
 from facematch.builder.scoring.from_table import score_by_table
 from facematch.cli import main
 from facematch.demo import orl
 from facematch.demo.sets import orl_photos
 from facematch.errors import UserError
 from facematch.materials.reading import read_materials
+
+
+@pytest.fixture(scope="module")
+def found():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def each_face_is_found_once(monkeypatch, found):
+    def find(grey):
+        if (key := grey.tobytes()) not in found:
+            found[key] = find_eyes_and_nose(grey)
+        return found[key]
+
+    monkeypatch.setattr("facematch.builder.cues.find_eyes_and_nose", find)
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +47,17 @@ def inputs(tmp_path_factory):
     return folder
 
 
-def build(inputs, out, *options, scores=None):
-    given = [inputs / "photos.csv", "--scores", scores or inputs / "scores.csv", "--out", out, *options]
+def build(inputs, out, *options, scores=None, mask="none", table="photos.csv"):
+    given = [
+        inputs / table,
+        "--scores",
+        scores or inputs / "scores.csv",
+        "--out",
+        out,
+        "--mask",
+        mask,
+        *options,
+    ]
     return CliRunner().invoke(main, ["materials", "build", *map(str, given)], catch_exceptions=False)
 
 
@@ -64,6 +90,94 @@ def test_a_folder_with_files_is_kept(inputs, tmp_path):
     (tmp_path / "manifest.csv").write_text("mine")
     assert "is not empty" in build(inputs, tmp_path).stderr
     assert (tmp_path / "manifest.csv").read_text() == "mine"
+
+
+def with_columns(inputs, name, header, cells):
+    """Write a copy of the photo table with more columns. `cells` is given each photo's person and number."""
+    first, *rows = (inputs / "photos.csv").read_text().splitlines()
+    numbers = [map(int, row[1:].split(".")[0].split("/")) for row in rows]
+    lines = [f"{row},{cells(*both)}" for row, both in zip(rows, numbers, strict=True)]
+    (inputs / name).write_text("\n".join([f"{first},{header}", *lines]))
+    return name
+
+
+def next_step(result):
+    assert result.exit_code == 1
+    return CliRunner().invoke(main, shlex.split(result.stderr.splitlines()[-1])[1:], catch_exceptions=False)
+
+
+def test_a_tables_scores_are_not_given_to_other_pictures_unasked(inputs, tmp_path):
+    out = tmp_path / "my form"
+    refused = build(
+        inputs, out, "--pairs", 40, "--where", "identity!=s1", "--data", tmp_path / "data", mask="auto"
+    )
+    assert "without the face, so nothing was built (AUC above 0.8: surround" in refused.stderr
+    assert not out.exists()
+    masked = next_step(refused).stdout
+    assert "surround 0.50" in masked
+    assert "Unless they are of these ovals" in masked
+    assert len(read_materials(out / "manifest.csv").materials.of_kind("test")) == 40
+
+
+def test_unmasked_pictures_that_tell_the_answers_are_declared(inputs, tmp_path):
+    assert "Departure: The answers can be told without the face" in build(inputs, tmp_path / "form").stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "test"), [("ofmt", "pairs"), ("gfmt", "pairs"), ("candidate-list", "lineup")]
+)
+def test_too_few_photos_end_in_a_command_that_builds_a_shorter_set(inputs, tmp_path, kind, test):
+    table = with_columns(inputs, "few.csv", "person,shot", lambda person, shot: f"{person},{shot}")
+    filters = ["--where", "person>=11", "--where", "person<=28", "--where", "shot<=2"]
+    if kind == "gfmt":
+        filters[-1] = "shot<=4"
+    built = next_step(build(inputs, tmp_path / "set", "--kind", kind, *filters, table=table))
+    assert f'test = "{test}"' in built.stdout
+    assert read_materials(tmp_path / "set/manifest.csv", test=test).notes == []
+
+
+@pytest.mark.parametrize("kind", ["ofmt", "cfmt", "gfmt", "candidate-list"])
+def test_no_trial_crosses_ethnic_groups_however_they_are_spelt(inputs, tmp_path, kind):
+    def cell(person, shot):
+        return "" if shot == 7 else [["group_a", "Group A"], ["GROUP-B", " group b"]][person % 2][shot % 2]
+
+    table = with_columns(inputs, "groups.csv", "Ethnicity", cell)
+    result = build(inputs, tmp_path / "set", "--kind", kind, table=table)
+    assert "Left out s1/7.pgm: no ethnicity given" in result.stderr
+    assert "column Ethnicity 0.50" in result.stdout
+    pictures = json.loads((tmp_path / "set/provenance.json").read_text())["pictures"]
+    for row in (tmp_path / "set/manifest.csv").read_text().splitlines()[1:]:
+        people = [
+            int(pictures[name]["from"][1:].split("/")[0]) for name in row.split(",") if name in pictures
+        ]
+        assert len({person % 2 for person in people}) == 1
+
+
+def test_a_column_that_tells_the_answers_stops_the_build(inputs, tmp_path):
+    # Its people differ in twelve traits, and no two agree in many of them.
+    header = ",".join(["name", *(f"trait{n}" for n in range(12))])
+
+    def cells(person, shot):
+        rng = Random(person)
+        return ",".join([f"person {person}", *(rng.choice("abcdefghij") for _ in range(12))])
+
+    result = build(inputs, tmp_path / "form", table=with_columns(inputs, "traits.csv", header, cells))
+    assert "nothing was built" in result.stderr
+    assert "give --match trait" in result.stderr
+    assert "column name" not in result.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--pairs", 41], "must be even"),
+        (["--pairs", 40, "--kind", "cfmt"], "fixed lengths"),
+        (["--match", "x"], "no column named x"),
+    ],
+)
+def test_options_that_cannot_hold_are_refused(inputs, tmp_path, options, words):
+    assert words in build(inputs, tmp_path / "form", *options).stderr
 
 
 def read(inputs, tmp_path, *scores, extra=""):

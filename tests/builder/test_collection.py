@@ -48,11 +48,11 @@ def test_filters_need_a_table(tmp_path):
         read_collection(folder_of(tmp_path, "a/1.jpg"), where=["age>1"])
 
 
-def test_a_table_gives_genders_and_looks_and_leaves_out_glasses(tmp_path):
+def test_a_table_gives_genders_and_conditions_and_leaves_out_glasses(tmp_path):
     found = read_collection(with_table(tmp_path), balance="Expression")
     assert found.photos[:2] == [
-        Photo("a1.jpg", "a", "female", "neutral"),
-        Photo("a2.jpg", "a", "female", "smiling"),
+        Photo("a1.jpg", "a", "female", "neutral", ("white",)),
+        Photo("a2.jpg", "a", "female", "smiling", ("white",)),
     ]
     assert found.left_out == {"c1.jpg": "glasses", "d1.jpg": "no gender given"}
 
@@ -106,3 +106,20 @@ def test_two_encodings_of_an_accent_name_one_person(tmp_path):
         "file,identity\n1.jpg,caf\u00e9\n2.jpg,cafe\u0301\n", "utf-8"
     )
     assert {photo.identity for photo in read_collection(tmp_path).photos} == {"caf\u00e9"}
+
+
+def test_ethnicity_is_always_matched_and_a_person_listed_under_two_is_named(tmp_path):
+    found = read_collection(with_table(tmp_path), match=["Expression"])
+    assert [photo.matched for photo in found.photos[:2]] == [("neutral", "white"), ("smiling", "white")]
+    assert "People whose photos differ in ethnicity: 1, such as b." in found.notes[-1]
+
+
+def test_an_empty_ethnicity_column_leaves_no_photo_out(tmp_path):
+    found = read_collection(with_table(tmp_path, "file,identity,ethnicity\na1.jpg,a,\nb1.jpg,b,NA\n"))
+    assert (len(found.photos), found.matched) == (2, [])
+
+
+def test_two_columns_of_one_name_are_refused_once(tmp_path):
+    with pytest.raises(UserError) as raised:
+        read_collection(with_table(tmp_path, "file,identity,x,x\na1.jpg,a,1,2\nb1.jpg,b,1,2\n"))
+    assert str(raised.value).count("2 columns are named x") == 1

@@ -3,11 +3,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from facematch.builder.cues import Cue
 from facematch.builder.forms.assembly import make_forms
 from facematch.builder.forms.binning import bin_pairs
 from facematch.builder.pair_scores import PairScores
 from facematch.builder.photos import Photo
 from facematch.errors import UserError
+from facematch.plugin import auc
 
 
 def simulated(people, looks, genders="fm", overlap=False):
@@ -91,6 +93,32 @@ def test_each_bin_has_five_of_each_and_is_harder_than_the_last(method):
         assert (sign * np.diff(raw) > 0).all()
 
 
+@pytest.mark.parametrize("length", [20, 28, 134, 136])
+def test_a_shorter_form_can_use_every_same_pair_and_still_rises_in_difficulty(length):
+    [form] = make_forms(bin_pairs(simulated(68, "ab"), "rank", length), seed=1)
+    same, different = by_answer(form)
+    assert len(same) == len(different) == length // 2
+    assert Counter(t.bin for t in same) == Counter(t.bin for t in different)
+    assert same[0].similarity > same[-1].similarity
+    assert different[0].similarity < different[-1].similarity
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_the_draw_evens_out_a_cue_whichever_way_it_points(reverse):
+    pairs, rng = simulated(102, "xx"), np.random.default_rng(1)
+    own = np.repeat(rng.normal(size=102), 2)
+    values = own * np.tile([1, -1 if reverse else 1], 102) + rng.normal(0, 0.2, 204)
+    cue = Cue("simulated", values[:, None], 0.01)
+
+    def lean(form):
+        places = [np.array([t.pair for t in trials]) for trials in by_answer(form)]
+        return abs(auc(*(cue.differences(pairs.left[at], pairs.right[at]).tolist() for at in places)) - 0.5)
+
+    [plain], [evened] = draw(pairs), draw(pairs, cues=[cue])
+    assert lean(evened) <= 0.1 < lean(plain)
+    assert Counter(shown(by_answer(evened)[0])) == Counter(shown(by_answer(evened)[1]))
+
+
 def test_checks_are_one_photo_twice_or_two_genders():
     [form] = draw(simulated(40, "xxxxxx"))
     kinds = [(check.left == check.right, check.left.gender == check.right.gender) for check in form.checks]
@@ -118,7 +146,7 @@ def test_the_seed_decides_the_form():
 
 @pytest.mark.parametrize(
     ("people", "method", "words"),
-    [(30, "rank", r"(?s)same pairs in bin 1 \(has.*30 usable.*Add more"), (110, "paper", "--method rank")],
+    [(30, "rank", r"30 usable same pairs.*Add more"), (110, "paper", "--method rank")],
 )
 def test_bins_that_cannot_be_filled_say_why(people, method, words):
     with pytest.raises(UserError, match=words):

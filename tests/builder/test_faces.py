@@ -59,3 +59,22 @@ def test_a_smaller_darker_or_tilted_copy_is_a_duplicate_and_another_expression_i
     images = [photo, london("001_08"), london("002_03"), *copies]
     prints = [faces.fingerprint(faces.prepare(jpeg(image, 70), crop=True)) for image in images]
     assert near_duplicates(np.array(prints)) == {3: 0, 4: 0, 5: 0}
+
+
+@needs_faces
+def test_an_oval_hides_the_surround_and_the_exposure():
+    photo = london("001_03")
+    changed = photo.point(lambda level: 20 + 0.6 * level)
+    changed.paste("black", (0, 0, 675, 150))
+    ovals = [faces.prepare(jpeg(image), crop=True, oval=True) for image in (photo, changed, london("002_08"))]
+    one, again, other = (np.asarray(oval.image, float) for oval in ovals)
+    assert one.shape == (400, 300)
+    assert abs(one - again).mean() < abs(one - other).mean() / 2
+    assert [other.mean(), other.std()] == pytest.approx([one.mean(), one.std()], abs=0.05)
+    assert (one[:24] == 128).all()
+
+
+@needs_faces
+def test_the_mask_does_not_make_two_expressions_a_duplicate():
+    ovals = [faces.prepare(jpeg(london(name)), crop=True, oval=True) for name in ("142_03", "142_08")]
+    assert near_duplicates(np.array([faces.fingerprint(oval) for oval in ovals])) == {}

@@ -1,19 +1,20 @@
 import hashlib
 import sys
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from facematch.builder.pair_scores import all_pairs, areas_under_curve
 from facematch.builder.photos import Collection, Photo, read_collection
 from facematch.builder.scoring import embedding, faces, networks
 from facematch.builder.scoring.from_photos import pair_similarities, score_photos
-from facematch.builder.scoring.scorers import Description, Scorer, find_scorers
+from facematch.builder.scoring.scorers import YUNET, Description, Scorer, find_scorers
 from facematch.demo import orl
 from facematch.errors import UserError
-from facematch.stats.detection import auc
+from facematch.plugin import auc
 from tests.support.faces import FACERES, LONDON, MOBILEFACE, jpeg, london, needs_faces
 
 THREE = ["dlib", str(MOBILEFACE), str(FACERES)]
@@ -103,7 +104,6 @@ def test_uncropped_photos_are_scored_but_a_turned_head_is_left_out(cache):
     ("text", "message"),
     [
         ("size = 112\nmean = 0\nstd = 1e30", r"mine: AUC 0\.[0-7]"),
-        ("size = 100\nmean = 0\nstd = 1", "mine cannot be run.*112"),
         ("size = 112\nmean = 0\nstd = 0", "std: Input should be greater than 0"),
         ("size = ", "not valid TOML"),
     ],
@@ -125,26 +125,71 @@ def test_a_description_sets_channel_order_scaling_and_layout(tmp_path):
     assert pixels[0, 16, 16] == pytest.approx([0, 0.5, 2], abs=0.03)
 
 
-def test_the_default_scorers_come_from_the_hub(tmp_path, monkeypatch):
+def test_the_hubs_models_are_fetched_at_pinned_revisions_and_another_file_is_refused(tmp_path, monkeypatch):
+    asked = []
+
     def download(hub, file, revision):
-        (tmp_path / file).write_text(hub)
+        asked.append((hub, len(revision)))
+        (tmp_path / file).write_text("another model")
         return str(tmp_path / file)
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    dlib, *fetched = find_scorers([])
-    assert dlib.name == "dlib"
-    assert [s.weights.read_text() for s in fetched] == ["opencv/face_recognition_sface", "fal/AuraFace-v1"]
-    by_path = find_scorers([str(tmp_path / "glintr100.onnx")])[0]
-    assert (by_path.name, by_path.description.std) == ("auraface", 127.5)
+    for wanted in ([], ["auraface"], [str(tmp_path / "glintr100.onnx")]):
+        with pytest.raises(UserError, match="damaged or another version"):
+            find_scorers(wanted)
+    assert asked == [("opencv/face_recognition_sface", 40), ("fal/AuraFace-v1", 40)]
 
 
-def test_a_refused_download_says_what_to_do(monkeypatch):
-    def refuse(hub, file, revision):
-        raise OSError("403 Forbidden")
+def test_a_model_that_aligns_on_five_landmarks_needs_the_pinned_detector(tmp_path):
+    for name in ("mine.onnx", YUNET.file):
+        (tmp_path / name).write_text("a model")
+    (tmp_path / "mine.toml").write_text(
+        "file = 'mine.onnx'\nsize = 112\nmean = 0\nstd = 1\nlandmarks = 'yunet'"
+    )
+    with pytest.raises(UserError, match=r"yunet_2023mar\.onnx is damaged"):
+        find_scorers([str(tmp_path / "mine.onnx")])
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
-    with pytest.raises(UserError, match=r"403 Forbidden.*give its path"):
-        find_scorers(["sface"])
+
+class SimulatedYunet:
+    """Answers in the layout that OpenCV's FaceDetectorYN reads, with one face at `points`."""
+
+    def __init__(self, points):
+        self.points = points
+
+    def get_inputs(self):
+        return [SimpleNamespace(name="input")]
+
+    def run(self, names, inputs):
+        assert inputs["input"].shape == (1, 3, 640, 640)
+        widths = {"cls": 1, "obj": 1, "kps": 10}
+        outputs = {name: np.zeros((1, (640 // int(name[4:])) ** 2, widths[name[:3]])) for name in names}
+        cell, offsets = 21 * 40 + 19, self.points / 16 - (19 + 21j)
+        outputs["cls_16"][0, cell] = outputs["obj_16"][0, cell] = 0.9
+        outputs["kps_16"][0, cell] = np.c_[offsets.real, offsets.imag].ravel()
+        return list(outputs.values())
+
+
+@pytest.mark.parametrize("misses", [False, True])
+def test_five_landmarks_fall_on_arcfaces_template_unless_the_detector_misses(tmp_path, monkeypatch, misses):
+    five = networks.ARCFACE * 2 + (208 + 197j)  # the eyes lie about where the detector is shown them
+    picture = Image.new("L", (640, 640))
+    ImageDraw.Draw(picture).circle((five[3].real, five[3].imag), 4, 255)
+    # The nose is misplaced, so that only the five landmarks bring the mouth's corner home.
+    face = faces.Face(jpeg(picture), np.array([355, 355, 285, 285, 320 + 90j]) + 300j)
+    monkeypatch.setattr(networks, "_session", lambda _: SimulatedYunet(five + 100 * misses))
+    description = Description(file="", size=112, mean=0, std=1, landmarks="yunet")
+    pixels = networks.network_input(Scorer("mine", tmp_path, "", description, tmp_path), face)[0, 0]
+    assert (pixels[92, 42] > 200) != misses
+    assert pixels.max() > 200
+
+
+@needs_faces
+def test_a_model_that_cannot_run_is_found_before_any_photo_is_prepared(tmp_path):
+    with pytest.raises(UserError, match="mine cannot be run"):
+        score_photos(
+            few_people(), described(tmp_path, "size = 100\nmean = 0\nstd = 1"), cache=tmp_path / "cache"
+        )
+    assert not (tmp_path / "cache").exists()
 
 
 @pytest.mark.parametrize(

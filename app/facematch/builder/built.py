@@ -1,7 +1,7 @@
 """A built set: a manifest and its pictures, to import at once or to write to a folder."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
@@ -17,7 +17,7 @@ from facematch.tasks.items import Status
 MANIFEST = "manifest.csv"
 
 
-def escape_formula(path: str) -> str:
+def formula_safe_path(path: str) -> str:
     """Return the path, spelled so that a spreadsheet does not take it for a formula."""
     return f"./{path}" if path.startswith(("=", "+", "-", "@", "\t", "\r")) else path
 
@@ -43,6 +43,11 @@ class Built(ImageSource):
 
     def read(self, path: str) -> bytes:
         return self.pictures[path]
+
+    def shown(self, row: Mapping[str, str]) -> tuple[str, ...]:
+        """Return a row's pictures, from left to right."""
+        names = (row.get(column, "").removeprefix("./") for column in self.columns)
+        return tuple(name for name in names if name in self.pictures)
 
     def load(self, status: Status = "custom", credit: str = "") -> Loaded:
         """Read and check the set as any import is."""

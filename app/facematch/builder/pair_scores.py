@@ -1,18 +1,19 @@
 """Scored pairs of photos: made from embeddings or a table, and handed to the drawing of forms."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facematch.builder.photos import Photo
 from facematch.materials.sources import ImageSource
-from facematch.stats.detection import auc
+from facematch.plugin import auc
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.int32]
 Mask = NDArray[np.bool_]
+Points = NDArray[np.complex128]  # x + yj
 SAMPLE_SIZE = 200_000  # pairs of each answer behind a scorer's AUC and plots
 DUPLICATE_CORRELATION = 0.99  # resaved copies lie above this; a neutral and a faintly smiling photo, below
 _ROWS = 256  # compared at a time, so that no square matrix is held
@@ -24,7 +25,7 @@ class PairScores:
 
     photos: Sequence[Photo]
     algorithms: Sequence[str]
-    left: Indices  # into `photos`; each same-gender pair stands once
+    left: Indices  # into `photos`; each pair of one group stands once
     right: Indices
     scores: Floats  # algorithms by pairs, 0-1
 
@@ -39,11 +40,13 @@ class ScoredPhotos:
     scorers: Sequence[Mapping[str, object]]  # each algorithm's provenance as JSON, with its name and auc
     departures: Sequence[str]  # from the paper's method
     notes: Sequence[str] = ()
+    landmarks: Mapping[str, Points] = field(default_factory=dict)  # each picture's eyes and nose, if known
+    masked: bool = False  # whether the pictures are ovals
 
 
-def numbered(labels: Sequence[str]) -> Indices:
+def numbered(labels: Sequence[str] | Sequence[tuple[str, ...]]) -> Indices:
     """Number the labels from 0, giving equal labels equal numbers."""
-    return np.unique(labels, return_inverse=True)[1].astype(np.int32)
+    return np.unique(labels, return_inverse=True, axis=0)[1].ravel().astype(np.int32)
 
 
 def is_same(pairs: PairScores) -> Mask:
@@ -74,9 +77,9 @@ def near_duplicates(fingerprints: Floats) -> dict[int, int]:
 
 
 def all_pairs(photos: Sequence[Photo], embeddings: dict[str, Floats]) -> PairScores:
-    """Score every same-gender pair. `embeddings` holds, for each algorithm, a unit vector for each photo."""
-    genders = np.array([photo.gender for photo in photos])
-    groups = [np.flatnonzero(genders == gender) for gender in np.unique(genders)]
+    """Score every pair of one group. `embeddings` holds, for each algorithm, each photo's unit vector."""
+    labels = numbered([photo.group for photo in photos])
+    groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     count = sum(len(group) * (len(group) - 1) // 2 for group in groups)
     left, right = np.empty(count, np.int32), np.empty(count, np.int32)
     scores = np.empty((len(embeddings), count), np.float32)

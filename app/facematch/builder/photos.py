@@ -4,7 +4,7 @@ import operator
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from random import Random
@@ -13,10 +13,12 @@ from typing import Any
 from facematch.errors import ProblemsError, UserError
 from facematch.materials.sources import Folder, ImageSource
 from facematch.tables import cells
-from facematch.tables.reader import Row, Table, read_table
+from facematch.tables.reader import Row, Table, column_key, read_table
 
 TABLE_NAME = "photos.csv"
 UNKNOWN_GENDER = ""
+ALWAYS_MATCHED = "ethnicity"
+_NOT_DESCRIPTIVE = {"file", "identity", "glasses", "", "unnamed:0"}
 _GENDERS = {
     **dict.fromkeys(("f", "female", "females", "woman", "women"), "female"),
     **dict.fromkeys(("m", "male", "males", "man", "men"), "male"),
@@ -41,6 +43,12 @@ class Photo:
     identity: str
     gender: str
     condition: str = ""  # an expression or pose, which must not give an answer away
+    matched: tuple[str, ...] = ()  # its values in the columns that pairs are drawn within
+
+    @property
+    def group(self) -> tuple[str, ...]:
+        """Return what two photos must share to be shown together."""
+        return self.gender, *self.matched
 
 
 Similarity = Callable[[Photo, Photo], float]
@@ -48,9 +56,10 @@ Similarity = Callable[[Photo, Photo], float]
 
 
 def by_person(photos: Iterable[Photo]) -> list[list[Photo]]:
-    people: dict[str, list[Photo]] = {}
+    """Return each person's photos. A person whose photos lie in two groups has a list for each."""
+    people: dict[tuple[str, ...], list[Photo]] = {}
     for photo in photos:
-        people.setdefault(photo.identity, []).append(photo)
+        people.setdefault((photo.identity, *photo.group), []).append(photo)
     return list(people.values())
 
 
@@ -68,15 +77,22 @@ class Collection:
     source: ImageSource
     left_out: dict[str, str] = field(default_factory=dict)  # file -> why
     notes: list[str] = field(default_factory=list)
+    matched: Sequence[str] = ()  # the columns that pairs are drawn within
+    columns: dict[str, dict[str, float | str]] = field(default_factory=dict)  # column -> file -> value
 
 
-def read_collection(photos: Path, *, where: Sequence[str] = (), balance: str | None = None) -> Collection:
-    """Read the photos that pass every filter in `where`. `balance` names the column of conditions."""
+def read_collection(
+    photos: Path, *, where: Sequence[str] = (), balance: str | None = None, match: Sequence[str] = ()
+) -> Collection:
+    """Read the photos that pass every filter in `where`.
+
+    `balance` names the column of conditions, and `match` those to draw pairs within, besides ethnicity.
+    """
     table = photos / TABLE_NAME if photos.is_dir() else photos
     if table.exists() or not photos.is_dir():
-        collection = _from_table(table, where, balance)
-    elif where or balance:
-        raise UserError(f"Filtering and balancing need columns, and {photos} holds no {TABLE_NAME}")
+        collection = _from_table(table, where, balance, match)
+    elif where or balance or match:
+        raise UserError(f"Filtering, matching and balancing need columns, and {photos} holds no {TABLE_NAME}")
     else:
         collection = _from_folders(photos)
     if not collection.photos:
@@ -114,12 +130,16 @@ def _gender(text: str) -> str:
     return UNKNOWN_GENDER if cells.is_missing(text) else _GENDERS.get(text.casefold(), text.casefold())
 
 
-def _from_table(path: Path, where: Sequence[str], balance: str | None) -> Collection:
+def _from_table(path: Path, where: Sequence[str], balance: str | None, match: Sequence[str]) -> Collection:
     problems: list[str] = []
     table = read_table(path, ("file", "identity"))
     filters = [_filter(text, table) for text in where]
-    table.require(*([balance] if balance else []))
-    collection = Collection([], Folder(path.parent))
+    table.require(*([balance] if balance else []), *match)
+    described: dict[str, dict[str, float | str]] = {
+        name: {} for name in table.columns.names if column_key(name) not in _NOT_DESCRIPTIVE
+    }
+    table.require(*described)  # so that two columns of one name are refused once, and not in every row
+    collection = Collection([], Folder(path.parent), matched=_matched_columns(path, match), columns=described)
     rows: dict[str, int] = {}
     people: dict[str, Photo] = {}
     for row in table.rows(problems):
@@ -127,42 +147,77 @@ def _from_table(path: Path, where: Sequence[str], balance: str | None) -> Collec
         try:
             if not all(passes(row) for passes in filters):
                 continue
-            photo = _photo(row, collection.source, balance)
+            photo = _photo(row, collection, balance)
             if rows.setdefault(photo.file, row.number) != row.number:
                 raise UserError(f"{row.where}: {photo.file} is also in row {rows[photo.file]}")
-            if reason := _why_unusable(row, photo, balance):
+            if reason := _why_unusable(row, photo, [*collection.matched, *([balance] if balance else [])]):
                 collection.left_out[photo.file] = reason
                 continue
             _check_same_person(row, photo, people.setdefault(photo.identity.casefold(), photo), rows)
             collection.photos.append(photo)
+            for name, values in described.items():
+                values[photo.file] = _value(row[name], name)
         except UserError as error:
             problems.append(str(error))
     if problems:
         raise ProblemsError(f"{table.name} cannot be used:", problems)
-    counts = Counter(photo.gender for photo in collection.photos)
-    if len(counts) > 2:
-        listed = ", ".join(f"{gender} ({count})" for gender, count in counts.most_common(10))
-        collection.notes.append(f"Photos are paired within each of these genders: {listed}.")
+    collection.notes.extend(_grouping_notes(collection))
     return collection
 
 
-def _photo(row: Row, source: ImageSource, balance: str | None) -> Photo:
+def _matched_columns(path: Path, match: Sequence[str]) -> list[str]:
+    """Return the columns to draw pairs within, each once. An empty ethnicity column is not one."""
+    filled = any(not cells.is_missing(row[ALWAYS_MATCHED]) for row in read_table(path, ("file",)).rows([]))
+    return list({column_key(name): name for name in [*match, *([ALWAYS_MATCHED] if filled else [])]}.values())
+
+
+def _grouping_notes(collection: Collection) -> Iterator[str]:
+    counts = Counter(photo.gender for photo in collection.photos)
+    if len(counts) > 2:
+        listed = ", ".join(f"{gender} ({count})" for gender, count in counts.most_common(10))
+        yield f"Photos are paired within each of these genders: {listed}."
+    for place, column in enumerate(collection.matched):
+        counts = Counter(photo.matched[place] for photo in collection.photos)
+        listed = ", ".join(f"{value} ({count})" for value, count in counts.most_common(10))
+        yield f"Photos are paired within {column}: {listed}{', ...' if len(counts) > 10 else '.'}"
+        values = Counter(who for who, _ in {(p.identity, p.matched[place]) for p in collection.photos})
+        if divided := sorted(who for who, count in values.items() if count > 1):
+            yield (
+                f"People whose photos differ in {column}: {len(divided)}, such as {divided[0]}. "
+                "Only their photos that agree in it can make a same pair."
+            )
+
+
+def _photo(row: Row, collection: Collection, balance: str | None) -> Photo:
     identity = row.parse("identity", cells.identifier)
     if not row["file"] or not identity:
         raise UserError(f"{row.where}: {'identity' if row['file'] else 'file'} is empty")
     try:
-        file = source.find(row["file"])
+        file = collection.source.find(row["file"])
     except UserError as error:
         raise UserError(f"{row.where}: {cells.quoted(row['file'])} {error}") from None
-    return Photo(file, identity, _gender(row["gender"]), row[balance].casefold() if balance else "")
+    matched = tuple(_label(row, column) for column in collection.matched)
+    return Photo(file, identity, _gender(row["gender"]), _label(row, balance) if balance else "", matched)
 
 
-def _why_unusable(row: Row, photo: Photo, balance: str | None) -> str | None:
+def _value(text: str, column: str) -> float | str:
+    """Return a cell as a number or as plain text, such that East Asian equals east_asian. Blank is ""."""
+    if column_key(column) == "gender":
+        return _gender(text)
+    value = "" if cells.is_missing(text) else _comparable(text)
+    return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])", "_", value) if isinstance(value, str) else value
+
+
+def _label(row: Row, column: str) -> str:
+    return str(_value(row[column], column)).removesuffix(".0")
+
+
+def _why_unusable(row: Row, photo: Photo, needed: Sequence[str]) -> str | None:
     if row.parse("glasses", cells.boolean):
         return "glasses"
     if "gender" in row.table.columns and photo.gender == UNKNOWN_GENDER:
         return "no gender given"
-    return f"no {balance} given" if balance and not photo.condition else None
+    return next((f"no {column} given" for column in needed if not _label(row, column)), None)
 
 
 def _check_same_person(row: Row, photo: Photo, first: Photo, rows: dict[str, int]) -> None:
@@ -184,9 +239,8 @@ def _filter(text: str, table: Table) -> Callable[[Row], bool]:
     column, sign, value = map(str.strip, match.groups())
     table.require(column)
     if sign not in _ORDERS:
-        spell = _gender if table.index(column) == table.index("gender") else _comparable
-        wanted = {spell(part.strip()) for part in value.split(",")}
-        return lambda row: bool(row[column]) and (spell(row[column]) in wanted) != (sign == "!=")
+        wanted = {_value(part.strip(), column) for part in value.split(",")}
+        return lambda row: (cell := _value(row[column], column)) != "" and (cell in wanted) != (sign == "!=")
     limit = _comparable(value)
     if not isinstance(limit, float):
         raise UserError(f"The filter {cells.quoted(text)} needs a number after {sign}")

@@ -80,8 +80,11 @@ def check(**reading: Any) -> None:
 
     MANIFEST is a table, a .txt list of statements, or a folder or zip.
     """
+    from facematch.builder.audit import audit_notes
+
     loaded = _read(**reading)
     _show(loaded)
+    note(f"Note: {line}" for line in audit_notes(loaded))
     click.echo(f"No problems: {_summary(loaded)}")
 
 

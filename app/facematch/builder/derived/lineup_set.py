@@ -5,14 +5,14 @@ from heapq import nlargest
 from random import Random
 
 from facematch.builder.built import Built
+from facematch.builder.errors import ShortageError
 from facematch.builder.photos import Photo, Similarity, shuffled_people
 from facematch.builder.retouching import grey_photo
-from facematch.errors import UserError
 from facematch.materials.sources import ImageSource
 from facematch.plugins.one_to_many.manifest import CANDIDATE_COLUMNS
 from facematch.tasks.items import ABSENT
 
-CANDIDATES = 8
+CANDIDATES, TRIALS = 8, 180
 
 
 def build_lineup_set(
@@ -21,29 +21,28 @@ def build_lineup_set(
     *,
     seed: int,
     similarity: Similarity | None = None,
-    trials: int = 180,
+    trials: int = TRIALS,
 ) -> Built:
     """Build lists of which half hold the match. With `similarity`, foils are those most like the target.
 
-    Every candidate shares the match's gender and condition, so that only the face tells it from the foils.
+    Every candidate shares the match's group and condition, so that only the face tells it from the foils.
     """
     rng = Random(seed)
     people = shuffled_people(photos, rng)
     likeness = similarity or (lambda left, right: rng.random())
     galleries = []
     for target, mate in _targets(people):
-        alike = [
-            [p for p in own if (p.gender, p.condition) == (mate.gender, mate.condition)] for own in people
-        ]
+        alike = [[p for p in own if (p.group, p.condition) == (mate.group, mate.condition)] for own in people]
         others = [own for own in alike if own and own[0].identity != target.identity]
         if len(others) >= CANDIDATES:
             closest = [max((likeness(target, photo), photo) for photo in own) for own in others]
             galleries.append((target, mate, [photo for _, photo in nlargest(CANDIDATES, closest)]))
         if len(galleries) == trials:
             return _lay_out(galleries, source, rng)
-    raise UserError(
+    raise ShortageError(
         f"A candidate list of {trials} trials needs {trials} photos of people who have a second photo, and "
-        f"{CANDIDATES} other people of their gender. These photos give {len(galleries)} trials."
+        f"{CANDIDATES} other people of their group. These photos give {len(galleries)} trials.",
+        enough=len(galleries),
     )
 
 

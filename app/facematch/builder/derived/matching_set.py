@@ -6,46 +6,52 @@ from itertools import combinations
 from random import Random
 
 from facematch.builder.built import Built
+from facematch.builder.errors import ShortageError
 from facematch.builder.photos import Photo, Similarity, shuffled_people
 from facematch.builder.retouching import grey_photo
-from facematch.errors import UserError
 from facematch.materials.sources import ImageSource
 
-PAIRS_OF_EACH = 20
+PAIRS = 40
 _SHORTLIST = 20  # photos tried on the left, which keeps the work linear in the size of the photo set
 
 Pair = tuple[Photo, Photo]
 
 
 def build_matching_set(
-    photos: Iterable[Photo], source: ImageSource, *, seed: int, similarity: Similarity | None = None
+    photos: Iterable[Photo],
+    source: ImageSource,
+    *,
+    seed: int,
+    similarity: Similarity | None = None,
+    length: int = PAIRS,
 ) -> Built:
     """Build pairs that use no photo twice. With `similarity`, they are the hard ones."""
-    rng = Random(seed)
+    rng, each = Random(seed), length // 2
     people = shuffled_people(photos, rng)
     likeness = similarity or (lambda left, right: rng.random())
-    genders = Counter(own[0].gender for own in people)
-    # Each same pair gets a different pair of its gender and conditions, so that neither predicts the answer.
-    usable = [own for own in people if len(own) > 1 and genders[own[0].gender] > 1]
+    groups = Counter(own[0].group for own in people)
+    # Each same pair gets a different pair of its group and conditions, so that neither predicts the answer.
+    usable = [own for own in people if len(own) > 1 and groups[own[0].group] > 1]
     free = [photo for own in people for photo in own]
     same: list[Pair] = []
     different: list[Pair] = []
     for at, own in enumerate(usable):
         unused = [photo for photo in own if photo in free][:_SHORTLIST]
-        if len(same) == PAIRS_OF_EACH or len(unused) < 2:
+        if len(same) == each or len(unused) < 2:
             continue
         pair = min(combinations(unused, 2), key=lambda pair: likeness(*pair))
         rest = [photo for photo in free if photo not in pair]
-        reserved = {p for later in usable[at + 1 : at + PAIRS_OF_EACH - len(same)] for p in later[:2]}
+        reserved = {p for later in usable[at + 1 : at + each - len(same)] for p in later[:2]}
         if other := _different_pair(pair, [p for p in rest if p not in reserved], different, likeness):
             same.append(pair)
             different.append(other)
             free = [photo for photo in rest if photo not in other]
-    if len(same) < PAIRS_OF_EACH:
-        raise UserError(
-            f"A matching set needs {PAIRS_OF_EACH} people in two or more photos, and "
-            f"{2 * PAIRS_OF_EACH} further photos of the same genders. "
-            f"These photos fill {len(same)} of the {PAIRS_OF_EACH} pairs of each kind."
+    if len(same) < each:
+        raise ShortageError(
+            f"A matching set needs {each} people in two or more photos, and "
+            f"{2 * each} further photos of the same groups. "
+            f"These photos fill {len(same)} of the {each} pairs of each kind.",
+            enough=2 * len(same),
         )
     built = Built(("item", "left", "right", "same"))
     for label, pairs in (("same", same), ("different", different)):
@@ -60,7 +66,7 @@ def _different_pair(model: Pair, free: list[Photo], earlier: list[Pair], likenes
     # From the far end, since same pairs take people from the front.
     lefts, rights = (
         sorted(
-            (p for p in reversed(free) if (p.gender, p.condition) == (like.gender, like.condition)),
+            (p for p in reversed(free) if (p.group, p.condition) == (like.group, like.condition)),
             key=lambda p: uses[p.identity],
         )
         for like in model

@@ -26,11 +26,15 @@ def build_memory_set(
     seed: int,
     similarity: Similarity | None = None,
     hard: bool = False,
+    masked: bool = False,
 ) -> Built:
-    """Build a set of one gender. `similarity` picks foils like the target; `hard` adds the CFMT+ stage."""
+    """Build a set of one group. `similarity` picks foils like the target; `hard` adds the CFMT+ stage.
+
+    `masked` says that the pictures are ovals already.
+    """
     rng = Random(seed)
     (practice, *targets), foils = _choose_people(shuffled_people(photos, rng))
-    writer = _RowWriter(source, foils, similarity, rng)
+    writer = _RowWriter(source, foils, similarity, rng, masked)
     for stage, people in ((PRACTICE, [practice]), (LEARN, targets)):
         for own in people:
             for view in own[:VIEWS]:
@@ -50,13 +54,13 @@ def build_memory_set(
 
 
 def _choose_people(people: list[list[Photo]]) -> tuple[list[list[Photo]], list[list[Photo]]]:
-    """Return the practice face and targets, then the foils, from the largest gender that has enough."""
-    for gender, count in Counter(own[0].gender for own in people).most_common():
-        group = sorted((own for own in people if own[0].gender == gender), key=len, reverse=True)
+    """Return the practice face and targets, then the foils, from the largest group that has enough."""
+    for label, count in Counter(own[0].group for own in people).most_common():
+        group = sorted((own for own in people if own[0].group == label), key=len, reverse=True)
         if count > TARGETS + MIN_FOILS and len(group[TARGETS]) >= MIN_TARGET_PHOTOS:
             return [group[TARGETS], *group[:TARGETS]], group[TARGETS + 1 :]
     raise UserError(
-        f"A memory set needs {TARGETS + 1 + MIN_FOILS} people of one gender, {TARGETS + 1} of them in "
+        f"A memory set needs {TARGETS + 1 + MIN_FOILS} people of one group, {TARGETS + 1} of them in "
         f"{MIN_TARGET_PHOTOS} or more photos. These photos show {len(people)} people, "
         f"{sum(len(own) >= MIN_TARGET_PHOTOS for own in people)} of them in that many."
     )
@@ -64,10 +68,15 @@ def _choose_people(people: list[list[Photo]]) -> tuple[list[list[Photo]], list[l
 
 class _RowWriter:
     def __init__(
-        self, source: ImageSource, foils: list[list[Photo]], similarity: Similarity | None, rng: Random
+        self,
+        source: ImageSource,
+        foils: list[list[Photo]],
+        similarity: Similarity | None,
+        rng: Random,
+        masked: bool,
     ) -> None:
         self.built = Built(COLUMNS)
-        self._source, self._similarity, self._rng = source, similarity, rng
+        self._source, self._similarity, self._rng, self._masked = source, similarity, rng, masked
         self._foils = [photo for own in foils for photo in own]
         self._photo_uses: Counter[Photo] = Counter()
         self._person_uses: Counter[str] = Counter()
@@ -109,6 +118,6 @@ class _RowWriter:
 
     def _picture(self, photo: Photo, noise_sd: int) -> str:
         if (photo, noise_sd) not in self._pictures:
-            image = face_only(grey_photo(self._source, photo.file), noise_sd, self._rng)
+            image = face_only(grey_photo(self._source, photo.file), noise_sd, self._rng, masked=self._masked)
             self._pictures[photo, noise_sd] = self.built.add_picture(image, photo.file)
         return self._pictures[photo, noise_sd]

@@ -1,17 +1,18 @@
 """Whole forms of the matching test: the drawn pairs, their sides, the attention checks and the manifest."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
-from itertools import cycle, islice
+from itertools import islice
 from random import Random
 
 import numpy as np
 from PIL import Image
 
-from facematch.builder.built import Built, escape_formula
-from facematch.builder.forms.binning import BinnedPairs
+from facematch.builder.built import Built, formula_safe_path
+from facematch.builder.cues import Cue
+from facematch.builder.forms.binning import FULL_FORM, BinnedPairs
 from facematch.builder.forms.drawing import Draw, draw_forms, photos_in
 from facematch.builder.photos import Photo
 from facematch.materials.sources import ImageSource
@@ -27,8 +28,9 @@ _NOT_BALANCED = (
     "answer. Use --method rank, or more photos."
 )
 _ONE_GENDER = (
-    "The photos are of one gender, so the different checks are the least alike pairs and not a man beside a "
-    "woman. They are harder than the paper's; pilot them before excluding anyone by them."
+    "The photos, or their matched groups, are of one gender, so the different checks are the least alike "
+    "pairs and not a man beside a woman. They are harder than the paper's; pilot them before excluding "
+    "anyone by them."
 )
 _COLUMNS = ("item", "kind", "left", "right", "same", "bin", "similarity", "binning")
 
@@ -67,9 +69,10 @@ class DrawnForm:
 
 
 def make_forms(
-    binned: BinnedPairs, *, seed: int, forms: int = 1, separate_people: bool = False
+    binned: BinnedPairs, *, seed: int, forms: int = 1, separate_people: bool = False, cues: Sequence[Cue] = ()
 ) -> list[DrawnForm]:
-    draws, rng = draw_forms(binned, forms, np.random.default_rng(seed), separate_people), Random(seed)
+    """Draw the forms. `cues` has a row for each of the photos."""
+    draws, rng = draw_forms(binned, forms, np.random.default_rng(seed), separate_people, cues), Random(seed)
     photos = binned.pairs.photos
 
     def unit(photo: Photo) -> str:
@@ -97,15 +100,16 @@ def _tests(binned: BinnedPairs, draw: Draw, rng: Random) -> Iterator[DrawnPair]:
     """Yield the test pairs. Within an answer and stratum, each condition is on the left half the time."""
     pairs = binned.pairs
     for pool, chosen in ((binned.same, draw.same), (binned.different, draw.different)):
-        slots = [(number, int(at)) for number, row in zip(BINS, chosen, strict=True) for at in row]
-        turns: Counter[tuple[str, str, str]] = Counter()
+        numbers = np.repeat(BINS[: len(binned.quotas)], binned.quotas)
+        slots = list(zip(numbers.tolist(), chosen.tolist(), strict=True))
+        turns: Counter[tuple[str, ...]] = Counter()
         for number, at in rng.sample(slots, len(slots)):
             pair = int(pool.pair[at])
             both = [pairs.photos[pairs.left[pair]], pairs.photos[pairs.right[pair]]]
             one, other = sorted(rng.sample(both, 2), key=lambda photo: photo.condition)
-            kind = one.gender, one.condition, other.condition
-            turns[kind] += 1
-            left, right = (one, other) if turns[kind] % 2 else (other, one)
+            stratum = *one.group, one.condition, other.condition
+            turns[stratum] += 1
+            left, right = (one, other) if turns[stratum] % 2 else (other, one)
             yield DrawnPair(left, right, number, float(pool.similarity[at]), pair)
 
 
@@ -122,10 +126,8 @@ def _add_checks(
     """Add the attention checks, from the least used of `own`, the photos that this form may show."""
     uses = Counter(photo for trial in form.tests for photo in (trial.left, trial.right))
     spare = sorted(rng.sample(own, len(own)), key=lambda photo: uses[photo])
-    genders = [[p for p in spare if p.gender == g] for g, _ in Counter(p.gender for p in own).most_common(2)]
-    if len(genders) == 2:
-        different = list(zip(genders[0][:CHECKS_PER_ANSWER], cycle(genders[1])))
-    else:
+    different = _across_genders(spare)
+    if len(different) < CHECKS_PER_ANSWER:
         shown, allowed = {frozenset((trial.left, trial.right)) for trial in form.tests}, set(own)
         fresh = (pair for pair in unlike if allowed.issuperset(pair) and frozenset(pair) not in shown)
         different = list(islice(fresh, CHECKS_PER_ANSWER))
@@ -135,7 +137,24 @@ def _add_checks(
     form.checks += [DrawnPair(a, b) if turn % 2 else DrawnPair(b, a) for turn, (a, b) in enumerate(different)]
 
 
+def _across_genders(spare: Sequence[Photo]) -> list[tuple[Photo, Photo]]:
+    """Pair the first photos of the two commonest genders, within the matched columns."""
+    commonest = [gender for gender, _ in Counter(photo.gender for photo in spare).most_common(2)]
+    others: dict[tuple[str, ...], deque[Photo]] = {}
+    for photo in spare:
+        if photo.gender in commonest[1:]:
+            others.setdefault(photo.matched, deque()).append(photo)
+    pairs = []
+    for photo in islice(
+        (p for p in spare if p.gender == commonest[0] and p.matched in others), CHECKS_PER_ANSWER
+    ):
+        pairs.append((photo, others[photo.matched][0]))
+        others[photo.matched].rotate(-1)
+    return pairs
+
+
 def form_set(form: DrawnForm, pictures: ImageSource, method: Binning, *, own_names: bool) -> Built:
+    """Lay the form out as a manifest. Only a full form has bins there, since an import wants all 20."""
     built, names = Built(_COLUMNS), dict[Photo, str]()
     for number, trial in enumerate([*form.tests, *form.checks], 1):
         for photo in (trial.left, trial.right):
@@ -143,7 +162,7 @@ def form_set(form: DrawnForm, pictures: ImageSource, method: Binning, *, own_nam
                 data = pictures.read(photo.file)
                 name = photo.file if own_names else f"images/{len(names) + 1:03}.{_suffix(data)}"
                 built.pictures[name], built.origins[name] = data, photo.file
-                names[photo] = escape_formula(name)
+                names[photo] = formula_safe_path(name)
         built.rows.append(
             {
                 "item": f"p{number:03}",
@@ -151,7 +170,7 @@ def form_set(form: DrawnForm, pictures: ImageSource, method: Binning, *, own_nam
                 "left": names[trial.left],
                 "right": names[trial.right],
                 "same": str(trial.same).lower(),
-                "bin": str(trial.bin or ""),
+                "bin": str(trial.bin or "") if len(form.tests) == FULL_FORM else "",
                 "similarity": "" if trial.similarity is None else f"{trial.similarity:.4f}",
                 "binning": method,
             }

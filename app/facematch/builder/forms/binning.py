@@ -1,5 +1,6 @@
-"""Sorting scored pairs into the 20 difficulty bins, by the paper's rule or by rank."""
+"""Sorting scored pairs into difficulty bins, by the paper's rule or by rank."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,25 +8,27 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from facematch.builder.pair_scores import Floats, Indices, Mask, PairScores, is_same, numbered
+from facematch.plugins.matching.requirements import PAIRS_PER_ANSWER
 from facematch.tasks.items import BINS, Binning
 
-_EDGE = np.float32(2e-6)  # in bins: a score of 0.35 is stored as 0.34999999, yet belongs above that edge
-_DROPPED = len(BINS)  # a level past the last
+_EDGE = np.float32(1e-7)  # a score of 0.35 is stored as 0.34999999, yet belongs above that edge
+_DROPPED = -1
+FULL_FORM = 2 * len(BINS) * PAIRS_PER_ANSWER  # test pairs
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Each photo's person, gender and condition, as numbers from 0."""
+    """Each photo's person, group and condition, as numbers from 0."""
 
     person: Indices
-    gender: Indices
+    group: Indices
     condition: Indices
 
     @classmethod
     def of(cls, pairs: PairScores) -> "Labels":
         return cls(
             numbered([photo.identity for photo in pairs.photos]),
-            numbered([photo.gender for photo in pairs.photos]),
+            numbered([photo.group for photo in pairs.photos]),
             numbered([photo.condition for photo in pairs.photos]),
         )
 
@@ -34,10 +37,10 @@ class Labels:
         return int(self.person.max()) + 1
 
     def stratum(self, left: Indices, right: Indices) -> NDArray[np.int64]:
-        """Return one number for a pair's gender and its two conditions, in either order."""
+        """Return one number for a pair's group and its two conditions, in either order."""
         conditions, one, other = int(self.condition.max()) + 1, self.condition[left], self.condition[right]
-        gender = self.gender[left].astype(np.int64)
-        return (gender * conditions + np.minimum(one, other)) * conditions + np.maximum(one, other)
+        group = self.group[left].astype(np.int64)
+        return (group * conditions + np.minimum(one, other)) * conditions + np.maximum(one, other)
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class BinnedPairs:
     method: Binning
     same: Pool
     different: Pool
+    quotas: list[int]  # how many pairs of each answer a form takes from each bin
 
     def sides(self, pool: Pool, members: Indices) -> tuple[Indices, Indices]:
         """Return the left and the right photos of those pairs of the pool."""
@@ -67,15 +71,19 @@ class BinnedPairs:
         return self.pairs.left[pair], self.pairs.right[pair]
 
 
-def bin_pairs(pairs: PairScores, method: Binning) -> BinnedPairs:
+def bin_pairs(pairs: PairScores, method: Binning, length: int = FULL_FORM) -> BinnedPairs:
+    """Bin the pairs for a form of `length` test pairs. A shorter form has fewer bins, of 5 or a few more."""
+    each = length // 2
+    quotas = [len(part) for part in np.array_split(range(each), each // PAIRS_PER_ANSWER)]
     labels = Labels.of(pairs)
     same, different = _usable(pairs, labels)
     return BinnedPairs(
         pairs,
         labels,
         method,
-        _pool(pairs, same, method, same=True),
-        _pool(pairs, different, method, same=False),
+        _pool(pairs, same, method, quotas, same=True),
+        _pool(pairs, different, method, quotas, same=False),
+        quotas,
     )
 
 
@@ -95,22 +103,21 @@ def _places(chosen: Mask) -> Indices:
     return np.flatnonzero(chosen).astype(np.int32)
 
 
-def _level(similarity: Floats) -> NDArray[np.uint8]:
-    """Return the similarity bin, from 0."""
-    scaled = similarity * np.float32(len(BINS))
-    scaled += _EDGE
-    return np.minimum(scaled.astype(np.uint8), len(BINS) - 1)
+def _level(similarity: Floats, widths: Sequence[int] = (1,) * len(BINS)) -> NDArray[np.intp]:
+    """Return the similarity bin, from 0. The bins divide 0 to 1 in proportion to `widths`."""
+    return np.digitize(similarity, np.cumsum(widths)[:-1] / sum(widths) - _EDGE)
 
 
-def _pool(pairs: PairScores, chosen: Indices, method: Binning, *, same: bool) -> Pool:
+def _pool(pairs: PairScores, chosen: Indices, method: Binning, quotas: list[int], *, same: bool) -> Pool:
     mean, low, high = _over_algorithms(pairs, chosen, ranked=method == "rank")
+    widths = quotas[::-1] if same else quotas
     if method == "rank":
         mean = quantiles(mean)
-        levels, disagreement = _level(mean), high - low
+        levels, disagreement = _level(mean, widths), high - low
     else:
-        levels, disagreement = _level(mean), np.zeros_like(mean)  # the paper draws at random
+        levels, disagreement = _level(mean, widths), np.zeros_like(mean)  # the paper draws at random
         levels[_level(high) - _level(low) >= 2] = _DROPPED
-    bins = [_places(levels == level) for level in range(len(BINS))]
+    bins = [_places(levels == level) for level in range(len(quotas))]
     return Pool(chosen, mean, disagreement, bins[::-1] if same else bins, int((levels == _DROPPED).sum()))
 
 

@@ -1,26 +1,26 @@
 """Drawing the test pairs of one or more forms, so that only the faces tell the answer.
 
-Same pairs are drawn first. The different pairs mirror them: the same genders and conditions and, wherever
-a person or photo must recur, the same people or photos equally often.
+Same pairs are drawn first. The different pairs mirror them: the same groups and conditions and, wherever
+a person or photo must recur, the same people or photos equally often. Within those rules they are chosen
+to differ in each cue as much as the same pairs do.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from facematch.builder.cues import Cue, placements
+from facematch.builder.errors import ShortageError
 from facematch.builder.forms.binning import BinnedPairs, Pool
 from facematch.builder.forms.search import Numbers, choose_pairs
 from facematch.builder.pair_scores import Indices, Mask
-from facematch.errors import ProblemsError, UserError
-from facematch.plugins.matching.requirements import PAIRS_PER_ANSWER
 from facematch.tasks.items import BINS
 
-PAIRS = len(BINS) * PAIRS_PER_ANSWER  # of each answer
 _SHORTLIST = 1500  # pairs of a bin that the search looks at
-_ANY = 10 * PAIRS  # a limit that is never reached
+_ANY = 1000  # a limit that is never reached
 _ATTEMPTS = 2
 
 
@@ -28,10 +28,10 @@ _ATTEMPTS = 2
 class Draw:
     """The test pairs chosen for one form."""
 
-    same: Indices  # bins by five, into the Pool
+    same: Indices  # into the Pool, bin by bin
     different: Indices
     mirrored: bool  # whether recurrence is exactly equal in both answers
-    balanced: bool  # whether genders and conditions are
+    balanced: bool  # whether groups and conditions are
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,13 @@ class _Limits:
 
 
 def draw_forms(
-    binned: BinnedPairs, forms: int, rng: np.random.Generator, separate_people: bool
+    binned: BinnedPairs, forms: int, rng: np.random.Generator, separate_people: bool, cues: Sequence[Cue]
 ) -> list[Draw]:
     """Draw the forms under the first plan that fills them all, from the least reuse to the most."""
     _check_bins_fill(binned, forms)
     for plan in _plans(binned, forms if separate_people else 1):
         for attempt in range(_ATTEMPTS):
-            draws = _Drawer(binned, plan, rng).forms(forms, separate_people, share_out=attempt > 0)
+            draws = _Drawer(binned, plan, rng, cues).forms(forms, separate_people, share_out=attempt > 0)
             if draws:
                 return draws
     raise _reuse_error(binned, forms, separate_people)
@@ -74,12 +74,12 @@ def draw_forms(
 
 def _plans(binned: BinnedPairs, shares: int) -> Iterator[_Plan]:
     """Yield the plans in order of reuse. The people must be divided among `shares` forms."""
-    person = binned.labels.person
-    least = math.ceil(PAIRS * shares / len(np.unique(person[binned.pairs.left[binned.same.pair]])))
+    person, each = binned.labels.person, sum(binned.quotas)
+    least = math.ceil(each * shares / len(np.unique(person[binned.pairs.left[binned.same.pair]])))
     caps = (least, least + 1, 2 * least + 1, _ANY)
-    if binned.labels.people >= 3 * PAIRS * shares:
+    if binned.labels.people >= 3 * each * shares:
         yield _Plan(1, 1, "people")
-    if len(person) >= 4 * PAIRS:
+    if len(person) >= 4 * each:
         yield from (_Plan(1, cap, "photos") for cap in caps[:2])
     for slack in (0, 1):
         yield from (_Plan(photos, cap, slack=slack) for photos in (1, 2, 3, 5) for cap in caps)
@@ -88,8 +88,10 @@ def _plans(binned: BinnedPairs, shares: int) -> Iterator[_Plan]:
 
 
 class _Drawer:
-    def __init__(self, binned: BinnedPairs, plan: _Plan, rng: np.random.Generator) -> None:
-        self._binned, self._plan, self._rng = binned, plan, rng
+    def __init__(
+        self, binned: BinnedPairs, plan: _Plan, rng: np.random.Generator, cues: Sequence[Cue]
+    ) -> None:
+        self._binned, self._plan, self._rng, self._cues = binned, plan, rng, cues
         self._person, self._people = binned.labels.person, binned.labels.people
 
     def forms(self, count: int, separate_people: bool, share_out: bool) -> list[Draw] | None:
@@ -114,7 +116,7 @@ class _Drawer:
         if same is None:
             return None
         limits = self._mirroring(same, free)
-        different = self._choose(binned.different, limits)
+        different = self._choose(binned.different, limits, same)
         if different is None:
             return None
         return Draw(same, different, mirrored=not plan.slack, balanced=limits.strata is not None)
@@ -122,7 +124,7 @@ class _Drawer:
     def _mirroring(self, same: Indices, free: Mask) -> _Limits:
         """Return the limits under which the different pairs mirror these same pairs."""
         plan, binned = self._plan, self._binned
-        left, right = binned.sides(binned.same, same.ravel())
+        left, right = binned.sides(binned.same, same)
         shown = np.bincount(np.r_[left, right], minlength=len(free))
         photos = free * ((shown == 0) if plan.fresh else shown + plan.slack)
         people = 2 * np.bincount(self._person[left], minlength=self._people)
@@ -136,15 +138,18 @@ class _Drawer:
             return _Limits(photos, people)
         return _Limits(photos, people, *np.unique(binned.labels.stratum(left, right), return_counts=True))
 
-    def _choose(self, pool: Pool, limits: _Limits) -> Indices | None:
+    def _choose(self, pool: Pool, limits: _Limits, same: Indices | None = None) -> Indices | None:
+        """Choose the pool's pairs. Given the `same` pairs, they are also evened with those in each cue."""
+        binned = self._binned
         shortlists = [self._shortlist(pool, self._allowed(pool, members, limits)) for members in pool.bins]
         needs = [self._needs(pool, listed, limits) for listed in shortlists]
-        chosen = choose_pairs(
-            needs, [pool.disagreement[listed] for listed in shortlists], limits.capacity, self._rng
-        )
-        if chosen is None:
-            return None
-        return np.array([listed[picks] for listed, picks in zip(shortlists, chosen, strict=True)], np.int32)
+        costs, candidates = [pool.disagreement[listed] for listed in shortlists], np.concatenate(shortlists)
+        leanings = None
+        if same is not None and self._cues:
+            own, theirs = binned.sides(pool, candidates), binned.sides(binned.same, same)
+            leanings = np.array([placements(c.differences(*own), c.differences(*theirs)) for c in self._cues])
+        chosen = choose_pairs(needs, costs, limits.capacity, binned.quotas, self._rng, leanings)
+        return None if chosen is None else candidates[chosen]
 
     def _allowed(self, pool: Pool, members: Indices, limits: _Limits) -> Indices:
         """Return the pairs that no limit of 0 rules out."""
@@ -181,30 +186,32 @@ class _Drawer:
 
 def photos_in(binned: BinnedPairs, draw: Draw) -> Indices:
     """Return every photo of a form's test pairs, as often as it is shown."""
-    same, different = draw.same.ravel(), draw.different.ravel()
-    return np.concatenate([*binned.sides(binned.same, same), *binned.sides(binned.different, different)])
+    return np.concatenate(
+        [*binned.sides(binned.same, draw.same), *binned.sides(binned.different, draw.different)]
+    )
 
 
 def _check_bins_fill(binned: BinnedPairs, forms: int) -> None:
-    wanted, problems = forms * PAIRS_PER_ANSWER, []
+    wanted, problems = forms * sum(binned.quotas), []
     for answer, pool in (("same", binned.same), ("different", binned.different)):
-        sizes = zip(BINS, map(len, pool.bins), strict=True)
-        if short := [f"{number} (has {size})" for number, size in sizes if size < wanted]:
-            problems.append(f"Too few {answer} pairs in bin {', '.join(short)}.")
-            problems.append(_cause(binned, answer, pool, wanted * len(BINS)))
+        sizes = zip(BINS, map(len, pool.bins), binned.quotas, strict=False)
+        if len(pool.pair) < wanted:
+            more = "photos of each person, or more people" if answer == "same" else "people of each group"
+            problems.append(
+                f"There are {len(pool.pair):,} usable {answer} pairs, and {wanted:,} are needed. A pair is "
+                f"usable if the other answer has pairs of its group and conditions. Add more {more}."
+            )
+        elif short := [f"{number} (has {size})" for number, size, quota in sizes if size < forms * quota]:
+            problems.append(f"Too few {answer} pairs in bin {', '.join(short)}. {_cause(binned, pool)}")
     if problems:
-        raise ProblemsError(f"Each bin needs {wanted} same and {wanted} different pairs.", problems)
-
-
-def _cause(binned: BinnedPairs, answer: str, pool: Pool, wanted: int) -> str:
-    if len(pool.pair) < wanted:
-        more = "photos of each person, or more people" if answer == "same" else "people of each gender"
-        return (
-            f"There are {len(pool.pair):,} usable {answer} pairs and {wanted:,} are needed; a pair is usable "
-            f"if the other answer has pairs of its gender and conditions. Add more {more}, or ask for less."
+        raise ShortageError(
+            "\n".join(problems), 2 * (min(len(binned.same.pair), len(binned.different.pair)) // forms)
         )
+
+
+def _cause(binned: BinnedPairs, pool: Pool) -> str:
     if binned.method == "rank":
-        return f"Many {answer} pairs have equal scores. Give scores with more digits, or add an algorithm."
+        return "Many have equal scores. Give scores with more digits, or add an algorithm."
     return (
         f"Their mean scores run from {pool.similarity.min():.2f} to {pool.similarity.max():.2f}, and the "
         f"algorithms differ by two or more bins on {pool.dropped:,} of the {len(pool.pair):,}. The paper's "
@@ -212,12 +219,13 @@ def _cause(binned: BinnedPairs, answer: str, pool: Pool, wanted: int) -> str:
     )
 
 
-def _reuse_error(binned: BinnedPairs, forms: int, separate_people: bool) -> UserError:
+def _reuse_error(binned: BinnedPairs, forms: int, separate_people: bool) -> ShortageError:
     sizes = [len(members) for members in binned.same.bins]
     apart = f", and no {'person' if separate_people else 'photo'} in two forms" if forms > 1 else ""
-    return UserError(
-        "Every bin has enough pairs, but no draw had the same genders, conditions and photos in "
+    return ShortageError(
+        "Every bin has enough pairs, but no draw had the same groups, conditions and photos in "
         f"both answers{apart}. The photos show {binned.labels.people:,} "
         f"people; bin {sizes.index(min(sizes)) + 1} has the least choice, with {min(sizes)} same pairs. "
-        f"Add people{', make fewer forms' if forms > 1 else ''} or try another --seed."
+        f"Add people{', make fewer forms' if forms > 1 else ''} or try another --seed.",
+        enough=2 * int(0.9 * sum(binned.quotas)),
     )

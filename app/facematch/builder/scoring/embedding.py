@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facematch.builder.pair_scores import Floats
+from facematch.builder.pair_scores import Floats, Points
 from facematch.builder.scoring import faces
 from facematch.builder.scoring.networks import embed
 from facematch.builder.scoring.scorers import Scorer
@@ -28,13 +28,13 @@ class Embedded:
     """A prepared photo and its embeddings."""
 
     picture: Path  # in the cache
-    turn: float
+    landmarks: Points  # dlib's five, in the picture
     fingerprint: Floats
     vectors: list[Floats]  # one for each scorer
 
 
 def embed_photos(
-    photos: Iterable[bytes | str], scorers: Sequence[Scorer], cache: Path, *, crop: bool
+    photos: Iterable[bytes | str], scorers: Sequence[Scorer], cache: Path, *, crop: bool, oval: bool = False
 ) -> Iterator[Embedded | str]:
     """Yield each photo's result, or why it has none. A photo given as such a reason passes through."""
     workers = min(os.cpu_count() or 1, _MAX_WORKERS)
@@ -47,7 +47,7 @@ def embed_photos(
             if isinstance(photo, str):
                 waiting.append(photo)
             else:
-                entry = _CacheEntry(cache, photo, crop)
+                entry = _CacheEntry(cache, photo, crop, oval)
                 waiting.append(entry.load(scorers) or pool.submit(entry.fill, photo, scorers))
             if len(waiting) > 4 * workers:
                 yield _finished(waiting.popleft())
@@ -69,15 +69,15 @@ def _finished(job: Future[Embedded | str] | Embedded | str) -> Embedded | str:
 class _CacheEntry:
     """The cache's folder for one photo under one preparation."""
 
-    def __init__(self, cache: Path, photo: bytes, crop: bool) -> None:
-        self._crop = crop
-        preparation = f"{'cropped' if crop else 'whole'}-{faces.VERSION}"
+    def __init__(self, cache: Path, photo: bytes, crop: bool, oval: bool) -> None:
+        self._crop, self._oval = crop, oval
+        preparation = f"{'cropped' if crop else 'whole'}{'-oval' if oval else ''}-{faces.VERSION}"
         self._folder = cache / "faces" / preparation / hashlib.sha256(photo).hexdigest()[:32]
         self._picture = self._folder / "picture.jpg"
         self._facts = self._folder / "face.json"
 
     def _vector(self, scorer: Scorer) -> Path:
-        origin = {"file", "hub", "revision", "licence"}
+        origin = {"file", "hub", "revision", "sha256", "licence"}
         described = scorer.description.model_dump_json(exclude=origin) if scorer.description else ""
         return self._folder / f"{hashlib.sha256((scorer.sha256 + described).encode()).hexdigest()[:32]}.f32"
 
@@ -91,12 +91,13 @@ class _CacheEntry:
         if not all(file.exists() for file in (self._picture, *files)):
             return None
         vectors = [np.fromfile(file, "<f4") for file in files]
-        return Embedded(self._picture, facts["turn"], np.array(facts["fingerprint"], np.float32), vectors)
+        landmarks = np.array(facts["landmarks"]) @ [1, 1j]
+        return Embedded(self._picture, landmarks, np.array(facts["fingerprint"], np.float32), vectors)
 
     def fill(self, photo: bytes, scorers: Sequence[Scorer]) -> Embedded | str:
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
-            face = faces.prepare(photo, crop=self._crop)
+            face = faces.prepare(photo, crop=self._crop, oval=self._oval)
         except UserError as reason:
             _write(self._facts, json.dumps({"left_out": str(reason)}).encode())
             return str(reason)
@@ -104,7 +105,8 @@ class _CacheEntry:
         for scorer in scorers:
             if not (file := self._vector(scorer)).exists():
                 _write(file, embed(scorer, face).astype("<f4").tobytes())
-        facts = {"turn": faces.turn(face.landmarks), "fingerprint": faces.fingerprint(face).tolist()}
+        points = [(point.real, point.imag) for point in face.landmarks.tolist()]
+        facts = {"landmarks": points, "fingerprint": faces.fingerprint(face).tolist()}
         _write(self._facts, json.dumps(facts).encode())
         return self.load(scorers) or "removed from the cache during the run"
 

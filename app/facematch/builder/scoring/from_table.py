@@ -3,6 +3,7 @@
 from array import array
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from hashlib import file_digest
 from itertools import islice
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from facematch.builder.pair_scores import Indices, Mask, PairScores, ScoredPhotos, areas_under_curve, is_same
 from facematch.builder.photos import Collection
+from facematch.builder.scoring.from_photos import Progress, prepare_photos
 from facematch.errors import UserError
 from facematch.tables import cells
 from facematch.tables.reader import Table, column_key, read_table
@@ -24,6 +26,9 @@ _NOT_SCORES = {"", "left", "right", "same", "item", "unnamed:0"}
 _FIRST_ROWS = 1000
 _LEAST_PERCENT = 10  # the best pair of a 0-100 column scores more than this
 _AS_GIVEN = "The scores came from a table. The photos are used as they are: not cropped, greyed or checked."
+_OF_OTHER_PICTURES = (
+    "The scores came from a table. Unless they are of these ovals, the order of difficulty may not hold."
+)
 
 
 class _Rows(NamedTuple):
@@ -37,7 +42,7 @@ class _Rows(NamedTuple):
 
 
 def score_by_table(collection: Collection, path: Path) -> ScoredPhotos:
-    """Read the table's same-gender pairs among the photos, with notes on what was passed over."""
+    """Read the table's pairs of one group, with notes on what was passed over."""
     table = read_table(path, _SIDES)
     algorithms, unused = _score_columns(read_table(path, _SIDES))
     found, skipped = _read_rows(table, algorithms, collection)
@@ -63,6 +68,21 @@ def score_by_table(collection: Collection, path: Path) -> ScoredPhotos:
         origin = {"table": path.name, "sha256": file_digest(file, "sha256").hexdigest()}
     scorers = [{"name": name, **origin, "auc": areas.get(name)} for name in algorithms]
     return ScoredPhotos(pairs, collection.source, collection.left_out, scorers, [_AS_GIVEN], notes)
+
+
+def score_ovals_by_table(
+    collection: Collection, path: Path, *, cache: Path, progress: Progress
+) -> ScoredPhotos:
+    """Mask the photos, and give their pairs the table's scores."""
+    prepared = prepare_photos(collection, [], cache, progress, crop=False, oval=True)
+    fit = replace(collection, photos=list(prepared.embedded), left_out=prepared.left_out)
+    return replace(
+        score_by_table(fit, path),
+        pictures=prepared.pictures,
+        departures=[_OF_OTHER_PICTURES],
+        landmarks=prepared.landmarks,
+        masked=True,
+    )
 
 
 def _score_columns(table: Table) -> tuple[list[str], list[str]]:
@@ -107,8 +127,8 @@ def _read_rows(table: Table, names: Sequence[str], collection: Collection) -> tu
         scores = [score for name in names if (score := row.parse(name, _score)) is not None]
         if left < 0:
             skipped["with a photo that is left out"] += 1
-        elif left == right or photos[left].gender != photos[right].gender:
-            skipped["of two genders, or of one photo twice"] += 1
+        elif left == right or photos[left].group != photos[right].group:
+            skipped[f"across {' or '.join(['gender', *collection.matched])}, or of one photo twice"] += 1
         elif len(scores) < len(names):
             skipped["that lack a score"] += 1
         else:

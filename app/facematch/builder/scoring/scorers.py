@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from facematch.builder.errors import NextStepError
 from facematch.errors import ProblemsError, UserError
 from facematch.paths import SHIPPED
 
@@ -21,17 +22,23 @@ _Spread = Annotated[float, Field(gt=0)]
 _MODULES = ("dlib", "face_recognition_models", "onnxruntime", "huggingface_hub")
 
 
-class Description(BaseModel):
-    """What an ONNX model takes in. docs/building.md explains each key."""
+class ModelFile(BaseModel):
+    """Where an ONNX model comes from."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     file: str
     hub: str | None = None
     revision: str | None = None
+    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
     licence: str = "not stated"
+
+
+class Description(ModelFile):
+    """A scorer's ONNX model, and what it takes in. docs/building.md explains each key."""
+
     size: int = Field(ge=16, le=1024)
-    landmarks: tuple[_Point, _Point, _Point] | None = None
+    landmarks: tuple[_Point, _Point, _Point] | Literal["yunet"] | None = None
     layout: Literal["NCHW", "NHWC"] = "NCHW"
     channels: Literal["RGB", "BGR"] = "RGB"
     mean: float | tuple[float, float, float]
@@ -39,12 +46,24 @@ class Description(BaseModel):
     output: str | None = None
 
 
+YUNET = ModelFile(
+    file="face_detection_yunet_2023mar.onnx",
+    hub="opencv/face_detection_yunet",
+    revision="3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
+    sha256="8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    licence="MIT",
+)
+
+
 @dataclass(frozen=True)
 class Scorer:
+    """A face-recognition model whose files are at hand."""
+
     name: str
     weights: Path
     sha256: str
     description: Description | None  # None for dlib's ResNet
+    detector: Path | None = None  # YuNet, if the model is aligned on its five landmarks
 
     def provenance(self) -> dict[str, object]:
         described = self.description.model_dump(mode="json", exclude_none=True) if self.description else {}
@@ -54,6 +73,7 @@ class Scorer:
             **described,
             "file": self.weights.name,
             "sha256": self.sha256,
+            **({"detector": YUNET.model_dump()} if self.detector else {}),
         }
 
 
@@ -82,7 +102,7 @@ def _find(text: str) -> Scorer:
     description = _read(path)
     if path.parent == _SHIPPED and not description.hub:
         raise UserError(f"{path.stem} is on no model hub; give the path of your copy of {description.file}")
-    weights = _download(description.hub, description) if description.hub else path.parent / description.file
+    weights = _download(description) if description.hub else path.parent / description.file
     return _scorer(path.stem, weights, description)
 
 
@@ -107,25 +127,44 @@ def _read(path: Path) -> Description:
         raise UserError(f"{path.name} is not valid TOML: {error}") from None
 
 
-def _download(hub: str, description: Description) -> Path:
+def _download(model: ModelFile) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(hub, description.file, revision=description.revision))
+        return Path(hf_hub_download(str(model.hub), model.file, revision=model.revision))
     except Exception as error:  # the client's errors, and its HTTP library's, share no base class
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(
-            f"{description.file} could not be fetched from {hub} on Hugging Face ({cause}). "
-            "Download it another way and give its path as the scorer, or choose other scorers."
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        raise unusable_model(
+            f"{model.file} could not be fetched from {model.hub} on Hugging Face ({cause}). You can download "
+            f"a scorer's file another way and give its path, with {YUNET.file} beside it."
         ) from None
 
 
+def unusable_model(cause: str) -> NextStepError:
+    """Return the error that turns the user to the one scorer that is always there."""
+    return NextStepError(f"{cause} Or use --scorer dlib alone, which needs no download.", scorers=["dlib"])
+
+
 def _scorer(name: str, weights: Path, description: Description | None) -> Scorer:
+    digest, detector = _checked_hash(weights, description), None
+    if description and description.landmarks == "yunet":
+        detector = beside if (beside := weights.with_name(YUNET.file)).is_file() else _download(YUNET)
+        _checked_hash(detector, YUNET)
+    return Scorer(name, weights, digest, description, detector)
+
+
+def _checked_hash(weights: Path, model: ModelFile | None) -> str:
     try:
         with weights.open("rb") as file:
-            return Scorer(name, weights, hashlib.file_digest(file, "sha256").hexdigest(), description)
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise UserError(f"The model {weights} cannot be opened: {error.strerror}") from None
+    if model and model.sha256 not in (None, digest):
+        raise unusable_model(
+            f"{weights} is damaged or another version: its SHA-256 is {digest}, not {model.sha256}. "
+            "Delete it and download it again."
+        )
+    return digest
 
 
 def require_extra() -> None:

@@ -1,0 +1,19 @@
+"""The errors of a build that might work with other options."""
+
+from facematch.errors import UserError
+
+
+class ShortageError(UserError):
+    """The photos cannot fill a set of the length that was asked for. They may fill one of `enough`."""
+
+    def __init__(self, message: str, enough: int = 0) -> None:
+        super().__init__(message)
+        self.enough = enough
+
+
+class NextStepError(UserError):
+    """A build cannot go on as it is, but can with these `options` of the command changed."""
+
+    def __init__(self, message: str, **options: object) -> None:
+        super().__init__(message)
+        self.options = options
