@@ -1,6 +1,5 @@
 """One build: the sets and their audit, the raw scores, the provenance and the report."""
 
-import csv
 import json
 import shutil
 import tempfile
@@ -25,6 +24,7 @@ from facematch.builder.pair_scores import PairScores, ScoredPhotos
 from facematch.builder.photos import Collection
 from facematch.builder.report import write_report
 from facematch.errors import UserError
+from facematch.tables.delimited import write_csv
 from facematch.tasks.items import Binning
 
 SHORTEST = 20  # pairs or trials
@@ -252,12 +252,8 @@ def _summary(places: Sequence[str], made: AuditedSets, settings: Settings) -> It
 def _write_scores(path: Path, pairs: PairScores, which: Iterable[int]) -> None:
     """Write the scores as --scores reads them, with every digit."""
     files = [formula_safe_path(photo.file) for photo in pairs.photos]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["left", "right", *map(formula_safe_path, pairs.algorithms)])
-        writer.writerows(
-            (files[pairs.left[at]], files[pairs.right[at]], *pairs.scores[:, at]) for at in which
-        )
+    rows = ((files[pairs.left[at]], files[pairs.right[at]], *pairs.scores[:, at]) for at in which)
+    write_csv(path, ["left", "right", *map(formula_safe_path, pairs.algorithms)], rows)
 
 
 def _pictures(placed: Mapping[str, Built]) -> dict[str, dict[str, str]]:

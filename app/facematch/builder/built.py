@@ -1,6 +1,5 @@
 """A built set: a manifest and its pictures, to import at once or to write to a folder."""
 
-import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -11,6 +10,7 @@ from PIL import Image
 from facematch.materials.manifest import Loaded
 from facematch.materials.reading import load
 from facematch.materials.sources import ImageSource
+from facematch.tables.delimited import write_csv
 from facematch.tables.reader import Columns, Grid, Table
 from facematch.tasks.items import Status
 
@@ -49,9 +49,12 @@ class Built(ImageSource):
         names = (row.get(column, "").removeprefix("./") for column in self.columns)
         return tuple(name for name in names if name in self.pictures)
 
+    def _records(self) -> list[list[str]]:
+        return [[row.get(name, "") for name in self.columns] for row in self.rows]
+
     def load(self, status: Status = "custom", credit: str = "") -> Loaded:
         """Read and check the set as any import is."""
-        records = [list(self.columns), *([row.get(name, "") for name in self.columns] for row in self.rows)]
+        records = [list(self.columns), *self._records()]
         table = Table(MANIFEST, Columns(self.columns), 1, Grid(lambda: iter(records)))
         return load(table, self, status=status, binning=None, credit=credit)
 
@@ -60,8 +63,5 @@ class Built(ImageSource):
         for name, data in self.pictures.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
-        with (folder / MANIFEST).open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, self.columns)
-            writer.writeheader()
-            writer.writerows(self.rows)
+        write_csv(folder / MANIFEST, self.columns, self._records())
         return folder / MANIFEST

@@ -98,7 +98,7 @@ def all_pairs(photos: Sequence[Photo], embeddings: dict[str, Floats]) -> PairSco
 def areas_under_curve(pairs: PairScores) -> dict[str, float]:
     """Return each algorithm's AUC for telling same pairs from different ones; nothing without both."""
     same, different = sample_pairs(pairs).values()
-    areas = (auc(scores[same].tolist(), scores[different].tolist()) for scores in pairs.scores)
+    areas = (auc(scores[same], scores[different]) for scores in pairs.scores)
     return {name: area for name, area in zip(pairs.algorithms, areas, strict=True) if area is not None}
 
 
