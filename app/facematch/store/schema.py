@@ -127,6 +127,8 @@ sittings = Table(
     _zero_at_first("seen_until", Integer),  # another browser may have shown trials before this position
     Column("withdrawn_at", Double),
     Column("returned_at", Double),  # when its submission was first found to be returned
+    Column("submission_check", Text),  # pending, passed or failed; null where Prolific is not asked
+    Column("approval_sent_at", Double),  # when Prolific was last asked to approve its submission
     Column("planned", Integer, nullable=False),
     # From here on, derived from the responses in the transaction that stores them.
     Column("answered", Integer, nullable=False),
@@ -299,6 +301,39 @@ audit_log = Table(
     Column("action", Text, nullable=False),
     Column("done_at", Double, nullable=False),
     Index(None, "kind", "name"),
+)
+
+# Who has given a Prolific token. The token itself is in a file; see token_files.py.
+prolific_accounts = Table(
+    "prolific_accounts",
+    metadata,
+    _user_name(primary_key=True),
+    Column("token_file", Text, nullable=False),
+    Column("email", Text, nullable=False),
+    Column("currency", Text, nullable=False),
+)
+
+# The study on Prolific that was made for one of a study's links. It names no participant.
+prolific_listings = Table(
+    "prolific_listings",
+    metadata,
+    Column("study_id", ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True),
+    Column("wave", Integer, primary_key=True),
+    Column("group_name", Text, primary_key=True),
+    Column("user_name", ForeignKey("users.name", ondelete="SET NULL")),  # whose token works unattended
+    Column("currency", Text, nullable=False),
+    Column("sent_at", Double, nullable=False),  # when the draft was asked for
+    Column("seen", JSON(none_as_null=True)),  # Prolific's latest account of it; null until there is one
+    _zero_at_first("seen_at", Double),
+    Column("copies", JSON, nullable=False),  # the ids of other studies there that lead to the same link
+    Column("allowlist_id", Text),  # a later wave's participant group
+    Column("skips_excluded", Boolean, nullable=False),
+    Column("allowlist_hash", Text, nullable=False, server_default=""),  # of the ids last sent
+    _zero_at_first("allowlist_size", Integer),
+    _zero_at_first("allowlist_refused", Integer),  # how many ids Prolific would not add
+    _zero_at_first("turned_away", Integer),  # by the check at consent
+    _zero_at_first("synced_at", Double),  # when a server last began a round of unattended work
+    Column("problem", Text, nullable=False, server_default=""),  # what stopped that round
 )
 
 # Hashes of erased participants' codes, so that a restore through any server erases them again.
