@@ -10,12 +10,14 @@ FEWEST_ANSWERS = 20
 FAST_MS = 200
 ONE_ANSWER_PERCENT = 95
 REGULAR_PERCENT = 5
+UNCONFIRMED = "unconfirmed"
 
 FLAGS = {
     "fast": f"In one test, the median answer took under {FAST_MS} ms.",
     "one_answer": f"In one test, {ONE_ANSWER_PERCENT}% or more of the answers were the same.",
     "regular": f"In one test, the interquartile range of times was under {REGULAR_PERCENT}% of their median.",
     "automated": "The browser said that a program was driving it.",
+    UNCONFIRMED: "Prolific had no such submission from this person, so the sitting was marked as withdrawn.",
 }
 
 

@@ -21,6 +21,7 @@ from facematch.studies.participation.arrival import (
 from facematch.studies.participation.consent import Consent, Device, count_refusal, start_sitting
 from facematch.studies.participation.device_check import device_requirements
 from facematch.studies.participation.quotas import origin_of
+from facematch.studies.prolific.checks import check_arrival
 from facematch.studies.recruiters import Outcome
 from facematch.web.context import database, is_within_rate, throttle
 from facematch.web.pages import exit_page, page, storage_key
@@ -89,7 +90,8 @@ def decide(name: str) -> ResponseReturnValue:
         return redirect(f"{url_for('.link', name=name)}?{urlencode({**_query(), 'left': decision})}", 303)
     if decision != "agree":
         abort(400)
-    token = start_sitting(database(), arrival, _consent(), time.time())
+    consent, check = _consent(), check_arrival(database(), arrival)
+    token = start_sitting(database(), arrival, consent, time.time(), check=check)
     return redirect(url_for("runner.sitting_page", name=name, token=token), 303)
 
 

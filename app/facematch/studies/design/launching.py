@@ -72,14 +72,20 @@ def launch_warnings(study: Study, public_address: str) -> list[str]:
     )
 
 
+def unreachable_reason(public_address: str) -> str | None:
+    """Return why participants cannot reach a link at this address, or None if they can."""
+    if urlsplit(public_address).scheme == "https":
+        return None
+    return (
+        f"{public_address} is not a public https address, so participants may not reach it safely. "
+        "Whoever runs this server can set FACEMATCH_PUBLIC_URL."
+    )
+
+
 def _about_study(study: Study, public_address: str) -> Iterator[str]:
-    file, address = study.file, urlsplit(public_address)
-    is_local = address.hostname in ("localhost", "127.0.0.1", "::1")
-    if file.recruiter.kind != "lab" and (address.scheme != "https" or is_local):
-        yield (
-            f"{public_address} is not a public https address, so participants may not reach it safely. "
-            "Whoever runs this server can set FACEMATCH_PUBLIC_URL."
-        )
+    file = study.file
+    if file.recruiter.kind != "lab" and (reason := unreachable_reason(public_address)):
+        yield reason
     if file.recruiter.pretend:
         yield "The pretend recruiter is switched on, so nobody is sent back to be paid or credited."
     if not file.contact.strip():

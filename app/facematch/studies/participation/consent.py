@@ -22,6 +22,8 @@ from facematch.studies.study import Study
 _CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
 _BY_TOKEN = select(sittings.c.id).where(sittings.c.token == bindparam("token"))
 
+SubmissionCheck = Literal["pending", "passed"]  # how the recruiter's check stands as a sitting begins
+
 
 class Device(BaseModel):
     """The browser's account of itself at consent."""
@@ -40,7 +42,14 @@ class Consent(BaseModel):
     device: Device = Device()
 
 
-def start_sitting(database: Database, arrival: Arrival, consent: Consent, now: float, seed: str = "") -> str:
+def start_sitting(
+    database: Database,
+    arrival: Arrival,
+    consent: Consent,
+    now: float,
+    seed: str = "",
+    check: SubmissionCheck | None = None,
+) -> str:
     """Take a place and return the sitting's token."""
     token = arrival.study.key(
         f"sitting/{arrival.source}/{arrival.wave}/{arrival.recruiter_id}/{consent.nonce}"
@@ -65,6 +74,7 @@ def start_sitting(database: Database, arrival: Arrival, consent: Consent, now: f
             "started_at": now,
             "seen_at": now,
             "origin": arrival.origin if has_quota(study) and arrival.wave == 1 else None,
+            "submission_check": check,
             "tab": 0,
             "planned": 0,
             "answered": 0,

@@ -32,12 +32,21 @@ from facematch.studies.study import Study
 @dataclass(frozen=True)
 class Reconciliation:
     summary: str
-    approve: list[str]
+    payable: list[PaymentCase]
     findings: dict[Finding, list[PaymentCase]]  # only those that apply to someone
+
+    @property
+    def approve(self) -> list[str]:
+        """The Prolific ids of those to pay."""
+        return [case.person for case in self.payable]
 
 
 def reconcile(
-    database: Database, study_name: str, submissions: Sequence[Submission], wave: int | None = None
+    database: Database,
+    study_name: str,
+    submissions: Sequence[Submission],
+    wave: int | None = None,
+    is_file: bool = True,
 ) -> Reconciliation:
     """Set submissions beside the sittings, and withdraw each sitting that is newly found to be returned."""
     with database.read() as connection:
@@ -65,11 +74,11 @@ def reconcile(
     summary = (
         f"Read {counted(count, 'submission')}; {matched:,} matched a sitting"
         f"{f' in wave {wave}' if study.file.later_waves else ''}."
-        f"{' Is this the right file?' if count and not matched else ''}"
+        f"{' Is this the right file?' if is_file and count and not matched else ''}"
     )
     held_back = findings.get(TOO_FAST, [])
-    approve = [case.person for case in cases if case.awaits_payment and case not in held_back]
-    return Reconciliation(summary, approve, findings)
+    payable = [case for case in cases if case.awaits_payment and case not in held_back]
+    return Reconciliation(summary, payable, findings)
 
 
 def _submission_id(sitting: AnyRow) -> str:

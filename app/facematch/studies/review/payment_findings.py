@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from facematch.store.database import AnyRow
 from facematch.studies.recruiters import Outcome, resolve_exit
-from facematch.studies.review.submissions import AWAITING_REVIEW, HANDED_IN, Submission
+from facematch.studies.review.submissions import AWAITING_REVIEW, HANDED_IN, STATUSES, Submission
 from facematch.studies.study import Study
 
 
@@ -47,13 +47,25 @@ TOO_FAST = Finding(
 OTHER_SUBMISSION = Finding(
     "Same person, but not this sitting's submission",
     "Nothing shows that these belong together, so they are neither on the approve list nor withdrawn. The "
-    "file may be from another study. If it is not, settle each by hand.",
+    "list may be from another study. If it is not, settle each by hand.",
 )
 WITHDRAWN = Finding(
     "Withdrawn here but not returned", "They stay out of the analysis until you undo the withdrawal."
 )
-ABSENT = Finding("Finished here but not in the file", "The export may be older, or from another study.")
+ABSENT = Finding(
+    "Finished here but not listed", "The list may be older than their sitting, or from another study."
+)
+UNCONFIRMED = Finding(
+    "Failed the check with Prolific",
+    "They were let in while Prolific could not be asked, and it had no such submission from them. That "
+    "marked them as withdrawn, which you can undo on their page.",
+)
+UNKNOWN_STATUS = Finding(
+    "Unknown status", "They are neither on the approve list nor withdrawn. Look at each on Prolific."
+)
 FINDINGS = (
+    UNCONFIRMED,
+    UNKNOWN_STATUS,
     TOO_FAST,
     OTHER_SUBMISSION,
     CODE_WITHOUT_DATA,
@@ -113,13 +125,17 @@ def group_by_finding(
     claims |= {code(wave, "screened_out"): SCREENED_OUT, code(wave, "finished"): CODE_WITHOUT_DATA}
     claims.pop("", None)
 
-    found = defaultdict(list)
+    found: dict[Finding | None, list[PaymentCase]] = defaultdict(list)
     for case in cases:
         submission, sitting = case.submission, case.sitting
-        if submission is None:
+        if sitting and not case.is_match and sitting.submission_check == "failed":
+            found[UNCONFIRMED].append(case)
+        elif submission is None:
             found[ABSENT if case.finished else None].append(case)
         elif sitting and not case.is_match:
             found[OTHER_SUBMISSION].append(case)
+        elif submission.status not in STATUSES:
+            found[UNKNOWN_STATUS].append(case)
         elif submission.status == "returned":
             found[_of_returned(sitting)].append(case)
         elif sitting and sitting.id in too_fast:

@@ -6,10 +6,11 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
-from sqlalchemy import Connection, Select, Table, func, select
+from sqlalchemy import Connection, Select, Table, case, func, select
 
 from facematch.catalogue import ConfiguredTest
 from facematch.rules.exclusions import Override, SittingRow, apply_rules
+from facematch.rules.flags import UNCONFIRMED
 from facematch.rules.settings import ADULT_AGE, LEAST_SHARE_OF_DISPLAYS
 from facematch.store.database import Database
 from facematch.store.schema import (
@@ -35,6 +36,11 @@ _TOO_FAST = (
     & (sittings.c.displays_s > 0)
     & (sittings.c.clock_set_back_s < CLOCK_STEP_S)
     & (sittings.c.ended_at - sittings.c.started_at < LEAST_SHARE_OF_DISPLAYS * sittings.c.displays_s)
+)
+_OWN_FLAGS = func.coalesce(summaries.c.flags, "")
+_FLAGS = case(
+    (sittings.c.submission_check == "failed", func.rtrim(f"{UNCONFIRMED};" + _OWN_FLAGS, ";")),
+    else_=_OWN_FLAGS,
 )
 
 
@@ -87,7 +93,7 @@ def _load_summaries(connection: Connection, who: PeopleFilter, idle_before: floa
             _TOO_FAST,
             *participants.c["code", "group_name", "recruiter_id"],
             func.coalesce(summaries.c.scores, "{}"),
-            func.coalesce(summaries.c.flags, ""),
+            _FLAGS,
             sittings.c.device["automated"].as_boolean(),
         )
         .select_from(participants.join(sittings).outerjoin(summaries))

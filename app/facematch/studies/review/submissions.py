@@ -11,7 +11,7 @@ from facematch.tables.reader import Columns, Row, read_table
 
 AWAITING_REVIEW = "awaiting review"
 HANDED_IN = (AWAITING_REVIEW, "approved", "partially approved")
-_STATUSES = ("active", *HANDED_IN, "rejected", "returned", "timed out", "screened out", "reserved", "unknown")
+STATUSES = ("active", *HANDED_IN, "rejected", "returned", "timed out", "screened out", "reserved", "unknown")
 _CODE_COLUMNS = ("Completion code", "entered_code")
 _ID_COLUMNS = ("Submission id", "session_id")
 
@@ -55,8 +55,11 @@ def _person(text: str) -> str:
     return normal_id(person)
 
 
+def normal_status(text: str) -> str:
+    return re.sub(r"[\s_-]+", " ", text.lower())
+
+
 def _status(text: str) -> str:
-    status = re.sub(r"[\s_-]+", " ", text.lower())
-    if status not in _STATUSES:
-        raise CellError(f"{quoted(text)} is not one of Prolific's statuses: {', '.join(_STATUSES)}")
+    if (status := normal_status(text)) not in STATUSES:
+        raise CellError(f"{quoted(text)} is not one of Prolific's statuses: {', '.join(STATUSES)}")
     return status

@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from facematch.rules.settings import CONTROL
 from facematch.studies.design import launching
 from facematch.studies.design.versions import save_codes, set_open
+from facematch.studies.prolific.overview import describe_links
 from facematch.web.console.design import edited_version
 from facematch.web.console.guard import redisplay_on_error
 from facematch.web.context import database, public_address
@@ -23,6 +24,7 @@ def page(study: str) -> str:
         minutes={wave: launching.minutes(g.study, wave) for wave in waves},
         possible={wave: launching.possible_outcomes(g.study, wave) for wave in waves},
         outcomes=launching.OUTCOMES,
+        prolific_links=describe_links(database(), g.study, public_address()),
     )
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import case, func
 from facematch.output.report.answers import select_responses
 from facematch.output.report.data import Administration, ReportData, Sample
 from facematch.output.report.document import Block, Cell, Section, Table, cell
-from facematch.rules.flags import FLAGS
+from facematch.rules.flags import FLAGS, UNCONFIRMED
 from facematch.stats.estimates import mean, percentage
 from facematch.store.schema import participants, responses, sittings
 
@@ -50,6 +50,8 @@ def section(data: ReportData) -> Section:
 
 def _signs(finished: Sample, included: Sample) -> Table:
     meanings = dict(FLAGS)
+    if not finished.where(lambda row: UNCONFIRMED in row.flags):
+        del meanings[UNCONFIRMED]  # A count of 0 would claim a check that many studies never make.
     if finished.having("attention_errors"):
         meanings["check"] = "At least one attention check was missed."
     rows: list[list[Cell]] = [[meaning] for meaning in meanings.values()]
