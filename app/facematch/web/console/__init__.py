@@ -13,6 +13,7 @@ from facematch.web.console import (
     members,
     participants,
     payment,
+    prolific,
     studies,
 )
 from facematch.web.console.guard import ConsoleSessions
@@ -23,6 +24,7 @@ _SECTIONS = (
     payment,
     design,
     launch,
+    prolific,
     accounts,
     materials,
     members,
