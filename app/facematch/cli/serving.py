@@ -105,6 +105,7 @@ def _address(listener: socket.socket) -> str:
 
 
 def _run(database: "Database", listener: socket.socket, workers: int, demo: bool = False) -> None:
+    from facematch.studies.prolific.syncing import start_syncing
     from facematch.web import server
     from facematch.web.app import create_app
     from facematch.web.config import WebConfig
@@ -113,6 +114,7 @@ def _run(database: "Database", listener: socket.socket, workers: int, demo: bool
 
     def start_worker() -> "Flask":
         database.stay_connected()
+        start_syncing(database)
         return create_app(database, config)
 
     database.close()  # No connection may cross the fork.
