@@ -12,6 +12,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from facematch.errors import UserError
 from facematch.store.database import Database, insert_missing
 from facematch.store.schema import audit_log, logins, server_secrets, sign_in_attempts, users
+from facematch.store.token_files import delete_unused_token_files
 from facematch.studies.access.audit import log
 from facematch.studies.access.membership import grant_everything, names_of, revoke_previews
 
@@ -85,6 +86,7 @@ def remove_user(database: Database, name: str) -> None:
             revoke_previews(connection, study)
         connection.execute(delete(users).where(users.c.name == name))
         log(connection, "user", name, _REMOVED)
+    delete_unused_token_files(database)
 
 
 def set_password(database: Database, name: str, password: str) -> str:
