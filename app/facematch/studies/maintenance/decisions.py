@@ -19,7 +19,9 @@ Note = tuple[str, str]  # a sentence with a gap, and what belongs in the gap
 # No password has this hash. Null would mark an account that never had one, such as the demo's.
 _LOCKED = "locked"
 _SITTINGS = select(
-    studies.c.name, participants.c.code, *sittings.c["wave", "id", "withdrawn_at", "returned_at"]
+    studies.c.name,
+    participants.c.code,
+    *sittings.c["wave", "id", "withdrawn_at", "returned_at", "submission_check"],
 ).select_from(sittings.join(participants).join(studies))
 _LOG = select(*audit_log.c["kind", "name", "actor", "done_at", "action"]).order_by(audit_log.c.id)
 
@@ -93,6 +95,10 @@ def keep_withdrawals(backup: Connection, known: Decisions) -> list[Note]:
         if (now.withdrawn_at, now.returned_at) != (saved.withdrawn_at, saved.returned_at):
             changes = {"withdrawn_at": now.withdrawn_at, "returned_at": now.returned_at or saved.returned_at}
             backup.execute(update(sittings).where(sittings.c.id == saved.id).values(changes))
+        if now.submission_check == "failed":  # Or it would be checked, and withdrawn, a second time.
+            backup.execute(
+                update(sittings).where(sittings.c.id == saved.id).values(submission_check="failed")
+            )
         if now.withdrawn_at and not saved.withdrawn_at:
             withdrawn.add(saved.code)
         elif saved.withdrawn_at and not now.withdrawn_at:
