@@ -18,7 +18,8 @@ STATUS = [
         "flags",
         "text",
         "",
-        "Signs to review, separated by semicolons: automated, fast, one_answer, regular. None excludes.",
+        "Signs to review, separated by semicolons: automated, fast, one_answer, regular, unconfirmed. "
+        "None excludes.",
     ),
     Column("completed", "boolean", "", "Every trial of every test has a stored answer."),
     Column(
