@@ -1,5 +1,7 @@
+import atexit
 import os
 import shutil
+import socket
 import time
 from datetime import timedelta
 
@@ -9,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from facematch.store.database import Database, database_url
 from facematch.store.upgrade import upgrade
+from facematch.studies.prolific import api
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 from tests.support.browser import Visitor
@@ -22,6 +25,13 @@ settings.load_profile("seeded")
 # A developer's own installation must never be what the tests write to.
 for name in [name for name in os.environ if name.startswith("FACEMATCH_")]:
     del os.environ[name]
+
+# Nor may a test, or a server that it starts, call Prolific. This port is ours, and refuses every connection.
+_NO_PROLIFIC = socket.socket()
+_NO_PROLIFIC.bind(("127.0.0.1", 0))
+atexit.register(_NO_PROLIFIC.close)
+api.DEFAULT_ADDRESS = f"http://127.0.0.1:{_NO_PROLIFIC.getsockname()[1]}/api/v1/"
+os.environ["FACEMATCH_PROLIFIC_API"] = api.DEFAULT_ADDRESS
 
 
 DATABASES = ["sqlite", "postgres"]

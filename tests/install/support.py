@@ -19,7 +19,7 @@ OFFLINE_PIP = {"PIP_NO_INDEX": "1", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 
 def clean_environment(**extra):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("FACEMATCH_", "PYTHON", "GIT_"))}
-    return inherited | OFFLINE_PIP | extra
+    return inherited | OFFLINE_PIP | {"FACEMATCH_PROLIFIC_API": os.environ["FACEMATCH_PROLIFIC_API"]} | extra
 
 
 def run(*command, cwd, env=None):
