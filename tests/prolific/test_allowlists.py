@@ -82,3 +82,14 @@ def test_of_several_workers_one_does_each_round(retest, prolific, wait, monkeypa
     for _ in range(3):
         retest.sync()
     assert len(prolific.calls) == 1
+
+
+def test_changes_made_on_prolific_are_undone_or_shown_and_its_lists_of_people_are_not_kept(retest, prolific):
+    second = retest.publish("wave=2")
+    [group] = prolific.groups.values()
+    group["members"].add("uninvited")
+    assert "no longer agrees" not in retest.press("refresh", "wave=2")
+    assert prolific.allowlist(second) == set()
+    prolific.studies[second]["filters"] = [{"filter_id": "custom_blocklist", "selected_values": ["blocked"]}]
+    assert "screen it by the participant group" in retest.press("refresh", "wave=2")
+    assert b"blocked" not in everything(retest.lab)

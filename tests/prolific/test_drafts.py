@@ -189,3 +189,12 @@ def test_each_group_gets_a_draft_with_its_own_link_and_quota(new_project, prolif
     assert [person["group"] for person in project.people()] == ["dp"]
     assert "Approve 1 and pay" in project.bill().text
     assert len(prolific.studies) == 2
+
+
+def test_a_makers_dead_token_does_not_stop_another_member(project, prolific, wait):
+    bo = project.member("bo", prolific.add_user())
+    prolific.fail("POST studies", 500, times=1)
+    project.create()
+    del prolific.users[prolific.token]
+    wait(minutes=4)
+    assert "The draft is on Prolific" in project.create(by=bo).text

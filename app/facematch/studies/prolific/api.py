@@ -13,7 +13,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import parse_qsl, quote, urlsplit
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from facematch.errors import UserError
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import httpx
 
 DEFAULT_ADDRESS = "https://api.prolific.com/api/v1/"
+ALLOWLIST_FILTER = "participant_group_allowlist"
 CALL_S = 20.0
 PAUSES_S = (0.25, 1.0)  # before each further try of a GET
 MOST_AT_ONCE = 1000  # ids in one call
@@ -78,6 +79,17 @@ class ProlificStudy(BaseModel):
     estimated_completion_time: float
     reward: float
     currency_code: str | None = None
+    filters: list[Json] | None = None
+
+    @field_validator("filters")
+    @classmethod
+    def _only_allowlists(cls, filters: list[Json] | None) -> list[Json] | None:
+        """Drop the other filters, since this is stored and some of them list participants."""
+        return filters and [each for each in filters if each.get("filter_id") == ALLOWLIST_FILTER]
+
+    @property
+    def allowed_groups(self) -> list[str]:
+        return [group for each in self.filters or () for group in each.get("selected_values", ())]
 
     @property
     def is_draft(self) -> bool:

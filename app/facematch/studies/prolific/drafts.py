@@ -23,7 +23,13 @@ from facematch.studies.design import launching
 from facematch.studies.design.versions import save_codes
 from facematch.studies.loading import get_study, load_study
 from facematch.studies.prolific import listings
-from facematch.studies.prolific.api import Json, ProlificError, ProlificStudy, UncertainError
+from facematch.studies.prolific.api import (
+    ALLOWLIST_FILTER,
+    Json,
+    ProlificError,
+    ProlificStudy,
+    UncertainError,
+)
 from facematch.studies.prolific.listings import Listing, Slot
 from facematch.studies.prolific.money import LEAST_HOURLY, format_money, parse_reward
 from facematch.studies.prolific.tokens import Account
@@ -134,9 +140,11 @@ def create_draft(
     require_ready(study, slot, public_address)
     if earlier := listings.get_listings(database, study).get(slot):
         owner = listings.owner_of(database, study, earlier)
-        settle(database, study, earlier, owner or account)
-        if owner:
-            listings.refresh(database, earlier, owner)  # It may have been deleted a moment ago.
+        try:
+            settle(database, study, earlier, owner or account)
+            listings.refresh(database, earlier, owner or account)  # It may have been deleted a moment ago.
+        except ProlificError:  # Another member's dead token must not hold this one up for good.
+            settle(database, study, earlier, account)
     if listing := _claim(database, study, slot, terms, account):
         draft = _find_or_create(database, study, listing, terms, account, public_address)
         _connect(database, study, listing, draft)
@@ -153,14 +161,13 @@ def _find_or_create(
     try:
         study = _add_missing_codes(database, study, slot.wave)
         fields = _fields(study, slot, terms, public_address)
-        if slot.wave > 1:
-            group = account.api.find_or_create_group(
-                terms.workspace, _internal_name(study, slot), "Kept by facematch, which undoes any changes."
-            )
-            listings.change(database, listing, allowlist_id=group)
-            fields["filters"] = [{"filter_id": "participant_group_allowlist", "selected_values": [group]}]
         # After a restore or a disconnection, Prolific has a draft that this database does not know of.
-        found = account.api.find_study(_internal_name(study, slot))
+        found = account.api.find_study(name := _internal_name(study, slot))
+        if slot.wave > 1:
+            note = "Kept by facematch, which undoes any changes."
+            group = account.api.find_or_create_group(terms.workspace, name, note)
+            listings.change(database, listing, allowlist_id=group)
+            fields["filters"] = [{"filter_id": ALLOWLIST_FILTER, "selected_values": [group]}]
     except UserError:
         _release(database, listing)
         raise
@@ -331,6 +338,8 @@ def differences(study: Study, listing: Listing, public_address: str) -> list[str
         found.append(f"Prolific has {seen.total_available_places:,} places, but the quota is {quota:,}.")
     if unfit := set(seen.device_compatibility or _DEVICES.values()).difference(_devices(study)):
         found.append(f"Prolific invites devices that the study turns away: {', '.join(sorted(unfit))}.")
+    if listing.allowlist_id and seen.filters is not None and listing.allowlist_id not in seen.allowed_groups:
+        found.append(f"On Prolific, screen it by the participant group “{_internal_name(study, slot)}”.")
     return found
 
 

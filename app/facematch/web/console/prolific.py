@@ -96,7 +96,7 @@ def tend(study: str) -> ResponseReturnValue:
     slot, action = _slot(), request.form.get("action")
     if action == "disconnect":
         listings.disconnect(database(), g.study, slot)
-        flash("The link is disconnected. Its study is still on Prolific, and arrivals are no longer checked.")
+        flash("Arrivals are no longer checked. The study is still on Prolific: set up a draft to reconnect.")
     elif listing := listings.get_listings(database(), g.study).get(slot):
         _act(action, listing)
     return redirect(url_for("console.launch.page", study=study), 303)
