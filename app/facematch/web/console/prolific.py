@@ -1,6 +1,6 @@
 """The pages for Prolific's API: an experimenter's token, a link's draft, and the upkeep of its listing."""
 
-from flask import Blueprint, abort, flash, g, make_response, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from facematch.errors import UserError
@@ -60,7 +60,7 @@ def _draft_form(**priced: object) -> ResponseReturnValue:
         projects = drafts.list_projects(account)
     except UserError as error:
         g.error = g.get("error") or error
-        return make_response(render_template("console/prolific_draft.html", slot=slot), 422)
+        return render_template("console/prolific_draft.html", slot=slot)
     minutes = launching.minutes(g.study, slot.wave)
     return render_template(
         "console/prolific_draft.html",
