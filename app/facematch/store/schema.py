@@ -255,6 +255,7 @@ users = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("password_hash", Text),
+    Column("is_admin", Boolean),  # runs the installation: its System page, backups and accounts
 )
 
 
