@@ -86,7 +86,7 @@ def download_until(server: Server, cookie: str, name: str, end: float) -> list[f
 async def crowd(server: Server, cookie: str, places: list[tuple[str, int]], waits: Record) -> Counter[str]:
     """Run every client and download at once, and count the errors."""
     rng, end = Random(1), time.monotonic() + SECONDS
-    links = [Link(server.port, waits) for _ in range(UNDER_WAY + ARRIVING)]
+    links = [Link(server, waits) for _ in range(UNDER_WAY + ARRIVING)]
     outcomes = await asyncio.gather(
         *(
             answer_trials(link, *place, rng.uniform(0, PACE_S), end)
@@ -112,19 +112,23 @@ def count_answers(database: Database) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--slow", type=int, default=25, help="Slow clients of each of five kinds.")
-    slow = parser.parse_known_args()[0].slow
+    parser.add_argument("--https", action="store_true", help="Go through Caddy, as on an installed server.")
+    options = parser.parse_known_args()[0]
+    slow = options.slow
     print(f"Load: {UNDER_WAY:,} under way, {ARRIVING} arriving and {5 * slow} slow clients, for {SECONDS} s")
+    if options.https:
+        print("  Over HTTPS. The server's figures include Caddy")
     waits: Record = defaultdict(list)
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         manifest = write_form(Path(folder), grainy_picture)
         resource.setrlimit(resource.RLIMIT_NOFILE, (1024, most_files))  # What Linux usually gives a server.
-        server = stack.enter_context(serving_study(manifest, PROLIFIC))
+        server = stack.enter_context(serving_study(manifest, PROLIFIC, https=options.https))
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         database = stack.enter_context(served_database(manifest))
         places, cookie = populate(database), sign_in(server, database)
         stored, cpu = count_answers(database), server.cpu_seconds()
-        with hold_up(server.port, *places[0], slow):
+        with hold_up(server, *places[0], slow):
             errors = asyncio.run(crowd(server, cookie, places, waits))
             megabytes = max(server.peak_megabytes().values())
             print(f"  Server: {server.cpu_seconds() - cpu:.0f} s of CPU, {megabytes:.0f} MB")

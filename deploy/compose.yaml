@@ -1,5 +1,5 @@
-# Two servers on one PostgreSQL, for the nginx.conf beside this file. Put POSTGRES_PASSWORD (letters and
-# digits) and FACEMATCH_PUBLIC_URL in .env here.
+# A whole deployment: Caddy for HTTPS, two servers on one PostgreSQL, and a daily backup.
+# Put DOMAIN (such as faces.example.org) and POSTGRES_PASSWORD (letters and digits) in .env here.
 name: facematch
 
 x-server: &server
@@ -7,21 +7,33 @@ x-server: &server
   restart: unless-stopped
   environment:
     FACEMATCH_DATABASE_URL: postgresql://facematch:${POSTGRES_PASSWORD:?}@database/facematch
-    FACEMATCH_PUBLIC_URL: ${FACEMATCH_PUBLIC_URL:?}
+    FACEMATCH_PUBLIC_URL: https://${DOMAIN:?}
     FACEMATCH_PROXIES: "1"
   volumes:
-    - data:/data # shared, so that there is one erasure ledger
+    - data:/data # shared, so that there is one erasure ledger and one set of backups
   depends_on:
     database:
       condition: service_healthy
 
 services:
-  server1:
+  caddy:
+    image: caddy:2
+    restart: unless-stopped
+    environment:
+      DOMAIN: ${DOMAIN:?}
+    ports: ["80:80", "443:443"]
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+  server1: *server
+  server2: *server
+  backup:
     <<: *server
-    ports: ["127.0.0.1:8001:8000"]
-  server2:
-    <<: *server
-    ports: ["127.0.0.1:8002:8000"]
+    init: true
+    # After a failure, as before the first account is made, it tries again in ten minutes.
+    command: [sh, -c, "while :; do facematch backup --daily && sleep 1d || sleep 10m; done"]
+    healthcheck:
+      disable: true
   database:
     image: postgres:15
     restart: unless-stopped
@@ -36,5 +48,6 @@ services:
       start_period: 60s
 
 volumes:
+  certificates:
   data:
   database:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from benchmarks.support.contender import TRIALS
-from benchmarks.support.servers import STUDY_PATH
+from benchmarks.support.servers import STUDY_PATH, Server
 from facematch.studies.participation.delivery import LARGEST_BUNDLE
 
 BYTES_A_SECOND = 20e6 / 8  # each browser's line
@@ -27,18 +27,18 @@ class Reply(NamedTuple):
 class Link:
     """One kept-alive connection."""
 
-    def __init__(self, port: int, waits: Record) -> None:
-        self.port, self.waits = port, waits
+    def __init__(self, server: Server, waits: Record) -> None:
+        self.server, self.waits = server, waits
         self.streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     async def send(self, kind: str, path: str, body: str | None = None) -> Reply:
         form = "json" if body and body[0] == "{" else "x-www-form-urlencoded"
         about = f"Content-Type: application/{form}\r\nContent-Length: {len(body or '')}"
         request = f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: localhost\r\n{about}\r\n\r\n"
-        start = time.perf_counter()
+        start, tls = time.perf_counter(), self.server.tls
         async with asyncio.timeout(8):
             self.streams = self.streams or await asyncio.open_connection(
-                "127.0.0.1", self.port, limit=1 << 22
+                "127.0.0.1", self.server.port, limit=1 << 22, ssl=tls, server_hostname=tls and "localhost"
             )
             reader, writer = self.streams
             writer.write((request + (body or "")).encode())
@@ -56,7 +56,7 @@ class Link:
 
 async def arrive(link: Link) -> str:
     """Fetch everything from the study's link to the last picture, and return the sitting's path."""
-    links = [link, *(Link(link.port, link.waits) for _ in range(CONNECTIONS - 1))]
+    links = [link, *(Link(link.server, link.waits) for _ in range(CONNECTIONS - 1))]
     cached: set[str] = set()
 
     async def open_page(path: str) -> None:
@@ -86,7 +86,7 @@ async def arrive(link: Link) -> str:
 
 
 @contextmanager
-def hold_up(port: int, sitting: str, position: int, each: int) -> Iterator[None]:
+def hold_up(server: Server, sitting: str, position: int, each: int) -> Iterator[None]:
     """Clients that say nothing, trickle a head, trickle a body, sip at bundles, or never hang up."""
     rest = "HTTP/1.1\r\nHost: localhost\r\n"
     openings = {
@@ -108,7 +108,9 @@ def hold_up(port: int, sitting: str, position: int, each: int) -> Iterator[None]
 
     with ExitStack() as stack:
         for opening, trickles in [*openings.items()] * each:
-            client = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            if server.tls:
+                client = stack.enter_context(server.tls.wrap_socket(client, server_hostname="localhost"))
             client.sendall(opening.encode())
             client.setblocking(False)
             clients[client] = trickles

@@ -5,15 +5,16 @@ import re
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
-from http.client import HTTPConnection
+from dataclasses import dataclass, replace
+from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import HTTPSHandler, ProxyHandler, build_opener
 
 FACEMATCH = Path(sys.executable).with_name("facematch")
 STUDY_NAME = "benchmark"
@@ -37,16 +38,21 @@ materials = "form"
 class Server:
     port: int
     group: int
+    tls: ssl.SSLContext | None = None  # trusts its certificate, which is for localhost
 
     def url(self, path: str) -> str:
-        return f"http://127.0.0.1:{self.port}{path}"
+        return f"{'https://localhost' if self.tls else 'http://127.0.0.1'}:{self.port}{path}"
 
     def connect(self) -> closing[HTTPConnection]:
+        if self.tls:
+            return closing(HTTPSConnection("localhost", self.port, timeout=120, context=self.tls))
         return closing(HTTPConnection("127.0.0.1", self.port, timeout=120))
 
     def fetch(self, path: str, body: bytes | None = None) -> bytes:
         """Follows redirects, and raises on an error."""
-        with build_opener(ProxyHandler({})).open(self.url(path), body, timeout=60) as reply:
+        with build_opener(ProxyHandler({}), HTTPSHandler(context=self.tls)).open(
+            self.url(path), body, timeout=60
+        ) as reply:
             return bytes(reply.read())
 
     def _of_each_process(self, name: str) -> dict[int, str]:
@@ -82,7 +88,7 @@ def serving(command: Sequence[str | Path]) -> Iterator[Server]:
     ) as server:
         try:
             assert server.stdout
-            address = re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())
+            address = re.search(r"(?:127\.0\.0\.1|localhost):(\d+)", server.stdout.readline())
             if not address:
                 raise RuntimeError(f"{command[0]} did not start.")
             yield Server(int(address[1]), server.pid)
@@ -135,7 +141,9 @@ def _listening(port: int) -> bool:
 
 
 @contextmanager
-def serving_study(manifest: Path, settings: str = "", test: str = "ofmt-long") -> Iterator[Server]:
+def serving_study(
+    manifest: Path, settings: str = "", test: str = "ofmt-long", https: bool = False
+) -> Iterator[Server]:
     """Set up a test over these materials as an experimenter would, and serve it at STUDY_PATH."""
     folder = manifest.parent
     (folder / "study.toml").write_text(STUDY.format(consent=CONSENT, settings=settings, test=test))
@@ -150,5 +158,21 @@ def serving_study(manifest: Path, settings: str = "", test: str = "ofmt-long") -
         )
         if done.returncode:
             raise RuntimeError(done.stderr)
-    with serving([FACEMATCH, "serve", "--port", "0", *data]) as server:
-        yield server
+    domain = ["--domain", "localhost"] if https else []
+    with serving([FACEMATCH, "serve", "--port", "0", *domain, *data]) as server:
+        yield _trusted(server, folder / "data") if https else server
+
+
+def _trusted(server: Server, data: Path) -> Server:
+    """Return the server with a context that trusts its local certificate, once Caddy has made that."""
+    deadline = time.monotonic() + 30
+    while True:
+        try:
+            tls = ssl.create_default_context(cafile=data / "https/caddy/pki/authorities/local/root.crt")
+            (secure := replace(server, tls=tls)).fetch("/healthz")
+        except OSError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+        else:
+            return secure

@@ -42,7 +42,7 @@ def test_every_route_refuses_strangers_non_members_and_forged_forms(lab, client)
         stranger = client.open(path, method=method)
         assert (stranger.status_code, stranger.location.partition("?")[0]) == (303, "/console/sign-in"), rule
         if not ABOUT_NOBODYS_DATA.fullmatch(rule):
-            assert "<study>" in rule or "<materials>" in rule, rule
+            assert re.search("<study>|<materials>|^/console/system", rule), rule
             refused = outsider.client.open(path, method=method, data={"csrf_token": outsider.csrf_token})
             assert refused.status_code == 404, rule
         if method != "GET":

@@ -41,7 +41,7 @@ def test_one_action_removes_a_person_from_every_wave_and_from_the_files_bytes(la
     )
 
     assert "6 answers in wave 1, 2" in receipt
-    assert "Older backups and exports still hold them" in receipt
+    assert "Backups and exports that someone took still hold them" in receipt
     after = lab.export(study)
     for name in ("participants", "trials", "events"):
         assert after[name] == [row for row in before[name] if row["participant"] != code]

@@ -6,6 +6,7 @@ from facematch.cli import (
     data,
     experts,
     external_data,
+    hosting,
     maintenance,
     materials,
     people,
@@ -25,6 +26,7 @@ def main() -> None:
 
 for module in (
     serving,
+    hosting,
     users,
     materials,
     study,

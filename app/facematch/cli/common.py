@@ -42,10 +42,8 @@ def _data_option() -> click.Option:
     )
 
 
-class Command(click.Command):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.params.append(_data_option())
+class BaseCommand(click.Command):
+    """A command that keeps its files private, and reports errors in plain words."""
 
     def invoke(self, context: click.Context) -> Any:
         # Nearly all that facematch writes holds ids, codes, answers or faces, so every new file is private.
@@ -60,6 +58,14 @@ class Command(click.Command):
             raise click.ClickException(f"{error.filename or 'A file'}: {error.strerror or error}") from None
 
 
+class Command(BaseCommand):
+    """A command that takes --data."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params.append(_data_option())
+
+
 class Commands(click.Group):
     command_class = Command
     group_class = type
@@ -70,22 +76,31 @@ class Commands(click.Group):
 
 
 def chosen_folder() -> Path:
+    """Return the data folder. Where facematch is installed as a service, that is by default the service's."""
+    from facematch.hosting import service
     from facematch.store.folders import data_folder
 
-    return data_folder(click.get_current_context().meta.get("data"))
+    context = click.get_current_context()
+    chosen = context.meta.get("data")
+    if "service" not in context.meta and service.is_meant(chosen):
+        context.meta["service"] = context.with_resource(service.acting_for_service())
+    return data_folder(chosen)
 
 
 @contextmanager
 def _closing(database: "Database") -> Iterator["Database"]:
     from sqlalchemy.exc import DatabaseError
 
-    from facematch.store.damage import is_corrupt
+    from facematch.store.damage import DamageError, is_corrupt
 
+    go_back = ". To go back to a backup: facematch restore FILE --replace"
     try:
         yield database
+    except DamageError as damage:
+        raise click.ClickException(f"The database is damaged: {damage}{go_back}") from None
     except DatabaseError as error:
         cause = " ".join(str(error.orig).split())
-        advice = ". To go back to a backup: facematch restore FILE --replace" if is_corrupt(error) else ""
+        advice = go_back if is_corrupt(error) else ""
         raise click.ClickException(f"The database failed: {cause}{advice}") from None
     finally:
         database.close()
@@ -101,9 +116,14 @@ def connect(folder: Path, lock: "LockMode", workers: int = 1) -> "Database":
 
 def open_folder(folder: Path, workers: int = 1) -> "Database":
     """Return a folder's database, created or upgraded as needed, until the command ends."""
-    from facematch.store.upgrade import upgrade
+    from facematch.store.upgrade import is_outdated, upgrade
 
     database = connect(folder, "shared", workers)
+    if click.get_current_context().meta.get("service") == folder and is_outdated(database):
+        # A migration would change the tables under the earlier release's running server.
+        raise UserError(
+            "The service still runs an earlier release. Finish the upgrade: sudo facematch install"
+        )
     upgrade(database)
     return database
 

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
     from facematch.store.database import Database
 
-port_option = click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, help="0 takes any free port."
-)
+PORT = click.IntRange(0, 65535)
 
 
 @click.command(cls=Command)
@@ -47,27 +45,43 @@ def _open_demo() -> "Database":
 
 
 @click.command(cls=Command)
-@click.option("--host", default="127.0.0.1", help="The address to listen on.")
-@port_option
+@click.option(
+    "--domain", help="Serve HTTPS at this name, through Caddy. `localhost` takes a local certificate."
+)
+@click.option("--host", help="The address to listen on, without --domain.  [default: 127.0.0.1]")
+@click.option(
+    "--port",
+    type=PORT,
+    help="0 takes any free port.  [default: 8000; with --domain 443, or 8443 for localhost]",
+)
 @click.option(
     "--workers", type=click.IntRange(1, 64), default=1, help="Processes; more than 1 needs PostgreSQL."
 )
-def serve(host: str, port: int, workers: int) -> None:
+def serve(domain: str | None, host: str | None, port: int | None, workers: int) -> None:
     """Serve every study."""
+    from facematch.hosting.foreground import serve_https
     from facematch.web.server import listen
 
+    if domain is not None and host:
+        raise click.UsageError("Give --domain or --host, not both.")
     database = open_folder(chosen_folder(), workers)
+    if click.get_current_context().meta.get("service"):
+        raise UserError("This is the service's data. To start the service: sudo facematch install")
     if workers > 1 and database.is_sqlite:
         raise UserError(
             "SQLite is fastest with one worker. For more, set FACEMATCH_DATABASE_URL to PostgreSQL."
         )
-    listener = listen(host, port)
-    click.echo(f"Listening on {_address(listener)}. Ctrl+C stops it.")
+    if domain is not None:
+        database.close()
+        serve_https(database.folder, domain, port, workers, _announce)
+        return
+    listener = listen(host or "127.0.0.1", 8000 if port is None else port)
+    _announce(_address(listener))
     _run(database, listener, workers)
 
 
 @click.command(cls=Command)
-@port_option
+@click.option("--port", type=PORT, default=8000, help="0 takes any free port.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 def demo(port: int, no_browser: bool) -> None:
     """Set up the demo studies and serve them on this computer, apart from any real data."""
@@ -92,6 +106,10 @@ def demo(port: int, no_browser: bool) -> None:
     if not no_browser:
         click.launch(console)
     _run(database, listener, 1, demo=True)
+
+
+def _announce(address: str) -> None:
+    click.echo(f"Listening on {address}. Ctrl+C stops it.")
 
 
 def _data_option(database: "Database") -> str:

@@ -1,4 +1,4 @@
-"""The `user` commands: add, link, grant, list and remove."""
+"""The `user` commands: add, link, admin, grant, list and remove."""
 
 import click
 
@@ -28,6 +28,17 @@ def link(name: str) -> None:
     from facematch.studies.access.accounts import one_time_link
 
     click.echo(public_address() + one_time_link(open_database(), name))
+
+
+@user.command()
+@click.argument("name")
+@click.option("--undo", is_flag=True, help="Make it an ordinary account again.")
+def admin(name: str, undo: bool) -> None:
+    """Let NAME run the installation: download backups, which hold everyone's data, and manage accounts."""
+    from facematch.studies.access.accounts import set_admin
+
+    set_admin(open_database(), name, not undo)
+    click.echo(f"{name} is {'an ordinary account' if undo else 'an administrator'}.")
 
 
 @user.command()

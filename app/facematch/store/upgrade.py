@@ -1,38 +1,50 @@
-"""Bring a database to this release's schema."""
+"""Bring a database to this release's schema, after backing it up."""
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import text
 
 from facematch.errors import UserError
-from facematch.paths import SHIPPED
+from facematch.store.automatic_backups import new_backup
+from facematch.store.damage import check_structure
 from facematch.store.database import Database
+from facematch.store.migrations import is_current, migrate, read_revision
+from facematch.store.snapshots import snapshot
 
-_MIGRATIONS = SHIPPED / "migrations"
 _POSTGRES_LOCK = 0x66616365
 
 
-def upgrade(database: Database) -> None:
-    """Run the pending migrations. Several servers may call it at once: one migrates while the others wait."""
-    known = sorted(file.name.partition("_")[0] for file in (_MIGRATIONS / "versions").glob("[0-9]*.py"))
+def is_outdated(database: Database) -> bool:
+    """Tell whether a database is an earlier release's. An empty one is not."""
     with database.read() as connection:
-        current = _revision(connection)
-    if current == known[-1]:
-        return
-    if current is not None and current not in known:
-        raise UserError("This database was written by a newer facematch. Upgrade facematch to open it.")
+        revision = read_revision(connection)
+    return revision is not None and not is_current(revision)
 
-    from alembic import command
-    from alembic.config import Config
 
+def upgrade(database: Database, is_copy: bool = False) -> None:
+    """Run the pending migrations, all or none, after a backup unless this is only a working copy.
+
+    Several servers may call it at once: one backs up and migrates while the others wait. A damaged SQLite
+    file raises DamageError, and is left as it is.
+    """
+    with database.read() as connection:
+        if is_current(read_revision(connection)):
+            return
     with database.write() as connection:
         if not database.is_sqlite:
             connection.execute(text(f"SELECT pg_advisory_xact_lock({_POSTGRES_LOCK})"))
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-        command.upgrade(config, "head")
+        if not is_copy and is_outdated(database):
+            _back_up(database)
+        migrate(connection)
 
 
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
-    return revision
+def _back_up(database: Database) -> None:
+    try:
+        with (
+            new_backup(database, "before-upgrade") as file,
+            snapshot(database, file) as copy,
+            copy.read() as connection,
+        ):
+            check_structure(connection)
+    except UserError as error:
+        raise UserError(
+            f"The database was not upgraded, because it must first be backed up. {error}"
+        ) from None

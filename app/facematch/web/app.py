@@ -46,7 +46,9 @@ def create_app(database: Database, config: WebConfig) -> Flask:
     if config.prefix:
         wsgi = _under_prefix(wsgi, config.prefix)
     if config.proxies:
-        wsgi = ProxyFix(wsgi, x_for=config.proxies, x_proto=1, x_host=1, x_prefix=1)
+        # Few proxies replace a visitor's X-Forwarded-Prefix, and a public address says what the prefix is.
+        x_prefix = 0 if config.public_url else 1
+        wsgi = ProxyFix(wsgi, x_for=config.proxies, x_proto=1, x_host=1, x_prefix=x_prefix)
     app.wsgi_app = wsgi  # type: ignore[method-assign,assignment]
     return app
 

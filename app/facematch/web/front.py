@@ -1,8 +1,9 @@
 """Pages that belong to no sitting: the front page, the health check and the pretend recruiter."""
 
-from flask import Blueprint, request
+from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
+from facematch.hosting.reachability import answer_challenge
 from facematch.studies.loading import get_study
 from facematch.studies.review.monitoring import list_studies
 from facematch.web.context import config, database
@@ -20,6 +21,11 @@ def index() -> ResponseReturnValue:
 @blueprint.get("/healthz")
 def health() -> ResponseReturnValue:
     return {"database": "ok"} if database().is_reachable() else ({"database": "unreachable"}, 503)
+
+
+@blueprint.get("/healthz/<challenge>")
+def prove_identity(challenge: str) -> ResponseReturnValue:
+    return answer_challenge(database(), challenge) or abort(404), {"Content-Type": "text/plain"}
 
 
 @blueprint.get("/pretend-recruiter/<name>")

@@ -40,6 +40,13 @@ def _is_not_a_stall(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], BlockingIOError))
 
 
+def _drop_path(record: logging.LogRecord) -> bool:
+    """Keep the path, which holds a sitting's token, out of gunicorn's report of a failure."""
+    if str(record.msg).startswith("Error handling request"):
+        record.msg, record.args = "Error handling request", ()
+    return True
+
+
 def _allow_open_files(wanted: int) -> int:
     """Raise the limit of open files, and return it. Gunicorn's worker dies on reaching the usual 1,024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -54,6 +61,7 @@ def serve(make_app: Callable[[], Flask], listener: socket.socket, workers: int, 
     for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
         listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", stall_seconds, 0))
     logging.getLogger("gunicorn.error").addFilter(_is_not_a_stall)
+    logging.getLogger("gunicorn.error").addFilter(_drop_path)
     # The rest of the files are for the database and for what is being sent.
     connections = _allow_open_files(CONNECTIONS * 5 // 4) * 4 // 5
     options = {
@@ -67,6 +75,9 @@ def serve(make_app: Callable[[], Flask], listener: socket.socket, workers: int, 
         "graceful_timeout": 5,
         # At "warning", gunicorn logs the address of a client that sends a malformed request.
         "loglevel": "error",
+        # The application decides which forwarded headers to trust. Gunicorn would believe a SCRIPT_NAME
+        # header that a proxy on this machine passes on from a visitor.
+        "forwarded_allow_ips": "",
         "control_socket_disable": True,
         # The main loop touches a heartbeat file at every turn, which on a busy disk would hold up everyone.
         "worker_tmp_dir": _MEMORY_FOLDER if os.access(_MEMORY_FOLDER, os.W_OK) else None,

@@ -6,14 +6,15 @@ import secrets
 import time
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from facematch.errors import UserError
+from facematch.phrases import some
 from facematch.store.database import Database, insert_missing
 from facematch.store.schema import audit_log, logins, server_secrets, sign_in_attempts, users
-from facematch.studies.access.audit import log
-from facematch.studies.access.membership import grant_everything, names_of, revoke_previews
+from facematch.studies.access.audit import actor, log
+from facematch.studies.access.membership import grant_everything, held_alone, names_of, revoke_previews
 
 DEMO_USER = "demo"
 SHORTEST_PASSWORD = 10
@@ -21,6 +22,8 @@ LOGIN_S = 12 * 3600
 LINK_S = 24 * 3600
 MOST_FAILURES, FAILURE_WINDOW_S = 10, 15 * 60
 _REMOVED = "removed the account"
+# Stands for the hash until an invited user chooses a password. Null marks an account that needs none.
+_INVITED = "invited"
 
 
 class ThrottledError(UserError):
@@ -30,6 +33,13 @@ class ThrottledError(UserError):
 class Login(NamedTuple):
     user: str
     by_link: bool
+    is_admin: bool
+
+
+class Account(NamedTuple):
+    name: str
+    is_admin: bool
+    is_invited: bool  # and has yet to choose a password
 
 
 def _digest(secret: str) -> str:
@@ -47,17 +57,43 @@ def list_users(database: Database) -> list[str]:
         return list(connection.scalars(select(users.c.name).order_by(users.c.name)))
 
 
-def add_user(database: Database, name: str, password: str | None) -> str:
-    """Create an account. The first ever with a password joins all that the command line has made."""
+def list_accounts(database: Database) -> list[Account]:
+    with database.read() as connection:
+        rows = connection.execute(select(users).order_by(users.c.name))
+        return [Account(row.name, bool(row.is_admin), row.password_hash == _INVITED) for row in rows]
+
+
+def valid_name(name: str) -> str:
+    """Return an account's name as it is stored, or refuse it."""
     name = name.strip().lower()
     if not re.fullmatch(r"[\w.@+-]{1,100}", name):
         raise UserError("A user's name holds only letters, digits and . @ + - _")
-    password_hash = None if password is None else _hashed(password)
+    return name
+
+
+def add_user(database: Database, name: str, password: str | None) -> str:
+    """Create an account, and return its name as stored. With no password, only a link signs it in."""
+    return _create(database, name, None if password is None else _hashed(password))
+
+
+def invite(database: Database, name: str) -> str:
+    """Create an account, and return the one-time path at which its user chooses a password."""
+    if valid_name(name) == DEMO_USER:
+        raise UserError(f"The name {DEMO_USER} is kept for the demo. Choose another.")
+    return one_time_link(database, _create(database, name, _INVITED))
+
+
+def _create(database: Database, name: str, password_hash: str | None) -> str:
+    """Store an account. The first real one runs the installation, and joins all that was made before it."""
+    name = valid_name(name)
     with database.write() as connection:
         if connection.scalar(select(users.c.name).where(users.c.name == name)):
             raise UserError(f"There is a user called {name} already.")
         is_first = password_hash is not None and not _has_had_accounts(connection)
-        connection.execute(insert(users), {"name": name, "password_hash": password_hash})
+        is_admin = is_first and name != DEMO_USER
+        connection.execute(
+            insert(users), {"name": name, "password_hash": password_hash, "is_admin": is_admin}
+        )
         if is_first:
             grant_everything(connection, name)
         log(connection, "user", name, "created the account")
@@ -78,9 +114,34 @@ def _existing(connection: Connection, name: str) -> str:
     return found
 
 
-def remove_user(database: Database, name: str) -> None:
+def set_admin(database: Database, name: str, is_admin: bool) -> None:
+    """Let an account run the installation, or stop it from doing so."""
     with database.write() as connection:
         name = _existing(connection, name)
+        if is_admin and name == DEMO_USER:
+            raise UserError("The demo's account cannot be an administrator.")
+        connection.execute(update(users).where(users.c.name == name).values(is_admin=is_admin))
+        log(connection, "user", name, "made an administrator" if is_admin else "made an ordinary account")
+
+
+def reset_password(database: Database, name: str) -> str:
+    """End a user's password, logins and links, and return the one-time path at which they choose anew."""
+    with database.write() as connection:
+        name = _existing(connection, name)
+        _replace_password(connection, name, _INVITED)
+        log(connection, "user", name, "reset the password")
+    return one_time_link(database, name)
+
+
+def remove_user(database: Database, name: str) -> None:
+    """Delete an account. From the console, refuse if that would leave something with no member."""
+    with database.write() as connection:
+        name = _existing(connection, name)
+        if actor.get() and (orphans := held_alone(connection, name)):
+            raise UserError(
+                f"{name} is the only member of {some(orphans)}, and must first add another. "
+                "To shut them out now, reset their password and keep the link."
+            )
         for study in names_of(connection, "study", name):
             revoke_previews(connection, study)
         connection.execute(delete(users).where(users.c.name == name))
@@ -91,10 +152,15 @@ def set_password(database: Database, name: str, password: str) -> str:
     """Set a user's password, end every login of theirs, and return a new one's token."""
     password_hash = _hashed(password)
     with database.write() as connection:
-        connection.execute(update(users).where(users.c.name == name).values(password_hash=password_hash))
-        connection.execute(delete(logins).where(logins.c.user_name == name))
+        _replace_password(connection, name, password_hash)
         log(connection, "user", name, "changed the password")
         return _new_token(connection, name, "password", LOGIN_S)
+
+
+def _replace_password(connection: Connection, name: str, password_hash: str) -> None:
+    connection.execute(update(users).where(users.c.name == name).values(password_hash=password_hash))
+    connection.execute(delete(logins).where(logins.c.user_name == name))
+    connection.execute(delete(sign_in_attempts).where(sign_in_attempts.c.name_hash == _digest(name)))
 
 
 def _new_token(connection: Connection, user: str, kind: str, lifetime_s: float) -> str:
@@ -118,13 +184,13 @@ def check_password(database: Database, name: str, password: str) -> str:
         )
         if connection.execute(select(func.count()).where(theirs)).scalar_one() >= MOST_FAILURES:
             raise ThrottledError(
-                "Too many tries. Wait 15 minutes, or ask for a link from `facematch user link`."
+                "Too many tries. Wait 15 minutes, or ask whoever runs this server for a link."
             )
         connection.execute(insert(sign_in_attempts), {"name_hash": _digest(name), "made_at": now})
         stored = name.isprintable() and connection.scalar(
             select(users.c.password_hash).where(users.c.name == name)
         )
-    if not stored:
+    if not stored or stored == _INVITED:
         generate_password_hash(password)  # An unknown name takes as long as a wrong password.
     if not stored or not check_password_hash(stored, password):
         raise UserError("That name and password do not match.")
@@ -146,30 +212,61 @@ def one_time_link(database: Database, name: str) -> str:
         return f"/console/welcome/{_new_token(connection, _existing(connection, name), 'link', LINK_S)}"
 
 
-def follow_link(database: Database, token: str) -> str:
-    unused = (
+def _unused_link(token: str) -> ColumnElement[bool]:
+    return (
         (logins.c.token_hash == _digest(token))
         & (logins.c.kind == "link")
         & (logins.c.expires_at > time.time())
     )
+
+
+def _use_link(connection: Connection, token: str) -> str:
+    """Spend a one-time link, and return its user."""
+    user: str | None = connection.scalar(
+        select(logins.c.user_name).where(_unused_link(token)).with_for_update()
+    )
+    if user is None:
+        raise UserError("That link has been used or has expired. Whoever runs this server can make another.")
+    connection.execute(delete(logins).where(logins.c.token_hash == _digest(token)))
+    return user
+
+
+def find_invited(database: Database, token: str) -> str | None:
+    """Return a link's user if they have yet to choose a password. The link stays unused."""
+    query = select(users.c.name).join(logins).where(_unused_link(token), users.c.password_hash == _INVITED)
+    with database.read() as connection:
+        return connection.execute(query).scalar_one_or_none()
+
+
+def accept_invitation(database: Database, token: str, password: str) -> str:
+    """Spend a link on choosing a password, and return a login's token."""
+    password_hash = _hashed(password)
     with database.write() as connection:
-        user = connection.scalar(select(logins.c.user_name).where(unused).with_for_update())
-        if user is None:
-            raise UserError(
-                "That link has been used or has expired. `facematch user link NAME` makes another."
-            )
-        connection.execute(delete(logins).where(unused))
+        user = _use_link(connection, token)
+        _replace_password(connection, user, password_hash)
+        log(connection, "user", user, "chose a password by a one-time link", by=user)
+        return _new_token(connection, user, "password", LOGIN_S)
+
+
+def follow_link(database: Database, token: str) -> str:
+    """Spend a link on signing in, and return a login's token."""
+    with database.write() as connection:
+        user = _use_link(connection, token)
         log(connection, "user", user, "signed in by a one-time link", by=user)
         return _new_token(connection, user, "followed_link", LOGIN_S)
 
 
 def find_login(database: Database, token: str) -> Login | None:
-    query = select(logins).where(
-        logins.c.token_hash == _digest(token), logins.c.kind != "link", logins.c.expires_at > time.time()
+    query = (
+        select(logins, users.c.is_admin)
+        .join_from(logins, users)
+        .where(
+            logins.c.token_hash == _digest(token), logins.c.kind != "link", logins.c.expires_at > time.time()
+        )
     )
     with database.read() as connection:
         row = connection.execute(query).first()
-    return Login(row.user_name, row.kind == "followed_link") if row else None
+    return Login(row.user_name, row.kind == "followed_link", bool(row.is_admin)) if row else None
 
 
 def sign_out(database: Database, token: str) -> None:

@@ -40,6 +40,12 @@ def _members(connection: Connection, kind: Owned, name: str) -> list[str]:
     return list(connection.scalars(query.order_by(members.c.user_name)))
 
 
+def held_alone(connection: Connection, user: str) -> list[str]:
+    """Return the studies and materials of which this user is the only member."""
+    theirs = [(kind, name) for kind in _NAMES for name in sorted(names_of(connection, kind, user))]
+    return [name for kind, name in theirs if _members(connection, kind, name) == [user]]
+
+
 def list_members(database: Database, kind: Owned, name: str) -> list[str]:
     with database.read() as connection:
         return _members(connection, kind, name)
@@ -68,7 +74,7 @@ def add_member(database: Database, kind: Owned, name: str, user: str) -> None:
     user = user.strip().lower()
     with database.write() as connection:
         if not user.isprintable() or not connection.scalar(select(users.c.name).where(users.c.name == user)):
-            raise UserError(f"There is no user called {user!r}. Accounts are made with `facematch user add`.")
+            raise UserError(f"There is no user called {user!r}. Whoever runs this server can invite them.")
         if name not in all_names(connection, kind):
             raise UserError(f"No {kind} has the name {name!r}.")
         _grant(connection, kind, [name], user)

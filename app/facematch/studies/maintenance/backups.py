@@ -1,23 +1,17 @@
 """Make backups. One is a SQLite file that holds everything, whichever database it came from."""
 
-from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import select
 
 from facematch.errors import UserError
-from facematch.store.copying import replace_rows
-from facematch.store.damage import add_checksum
-from facematch.store.database import Database, sqlite_url
-from facematch.store.folders import sync_to_disk
+from facematch.store.automatic_backups import new_backup
+from facematch.store.database import Database
 from facematch.store.schema import materials, studies, users
-from facematch.store.upgrade import upgrade
+from facematch.store.snapshots import snapshot
+from facematch.studies.access.audit import log
+from facematch.studies.access.membership import all_names
 from facematch.studies.maintenance.checking import find_damage
-
-
-def open_file(file: Path) -> closing[Database]:
-    return closing(Database(sqlite_url(file), file.parent))
 
 
 def has_data(database: Database) -> bool:
@@ -27,6 +21,11 @@ def has_data(database: Database) -> bool:
         )
 
 
+def _require_data(database: Database) -> None:
+    if not has_data(database):
+        raise UserError(f"There is nothing to back up in {database.folder}. Is that the right data folder?")
+
+
 def back_up(database: Database, out: Path, check: bool = True) -> str:
     """Write one snapshot, which holds up no save, and return any damage that checking it finds.
 
@@ -34,26 +33,24 @@ def back_up(database: Database, out: Path, check: bool = True) -> str:
     """
     if out.exists():
         raise UserError(f"{out} exists already. Choose another name.")
-    if not has_data(database):
-        raise UserError(f"There is nothing to back up in {database.folder}. Is that the right data folder?")
+    _require_data(database)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out.parent) as scratch:
-        file = Path(scratch, "backup.sqlite3")
-        with open_file(file) as copy:
-            _copy_snapshot(database, copy, file)
-            damage = find_damage(copy) if check else ""
-        add_checksum(file)
-        sync_to_disk(file)
-        file.replace(out)
-    sync_to_disk(out)
-    return damage
+    with snapshot(database, out) as copy:
+        return find_damage(copy, is_copy=True) if check else ""
 
 
-def _copy_snapshot(database: Database, copy: Database, file: Path) -> None:
-    if database.is_sqlite:
-        with database.engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(file),))
-    else:
-        upgrade(copy)
-        with database.read() as source, copy.write() as target:
-            replace_rows(source, target)
+def back_up_daily(database: Database) -> Path:
+    """Add an automatic backup, and return its path. A damaged one is not kept, and then none expires."""
+    _require_data(database)
+    with new_backup(database, "daily") as file, snapshot(database, file) as copy:
+        if damage := find_damage(copy, is_copy=True):
+            raise UserError(f"The database is damaged: {damage}. The earlier backups are kept.")
+    return file
+
+
+def log_download(database: Database, user: str) -> None:
+    """Record a backup's download in the log of its user, and of every study, whose members should know."""
+    with database.write() as connection:
+        log(connection, "user", user, "downloaded a backup")
+        for study in all_names(connection, "study"):
+            log(connection, "study", study, "downloaded a backup of the whole installation")

@@ -19,13 +19,13 @@ from facematch.studies.loading import load_version
 _MAY_HOLD_ZEROS = {"trials.item", "outside_judges.name", "attached_scores.name", "audit_log.action"}
 
 
-def find_damage(database: Database) -> str:
+def find_damage(database: Database, is_copy: bool = False) -> str:
     """Bring a database to this release's schema, and describe the first damage in it, if there is any."""
     try:
         if database.is_sqlite:
             with database.read() as connection:
                 check_structure(connection)
-        upgrade(database)
+        upgrade(database, is_copy)
         with database.read() as connection:
             _check_cells(connection)
             _check_hashes(connection)

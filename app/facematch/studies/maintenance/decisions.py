@@ -34,6 +34,7 @@ class Decisions:
     later_entries: list[AnyRow] = field(default_factory=list)  # of the log, which the backup lacks
     studies: dict[str, AnyRow] = field(default_factory=dict)  # only those that are up to date
     passwords: dict[str, str | None] = field(default_factory=dict)  # each account's hash
+    admins: set[str] = field(default_factory=set)
     removed_accounts: set[str] = field(default_factory=set)
     members: list[AnyRow] = field(default_factory=list)
     sittings: dict[tuple[str, int], AnyRow] = field(default_factory=dict)  # by participant code and wave
@@ -51,6 +52,7 @@ def read_decisions(installation: Connection, backup: Connection) -> Decisions:
         [e for key, e in here.items() if key not in saved and (e.kind == "user" or key[:2] in shared)],
         {row.name: row for row in installation.execute(select(studies)) if ("study", row.name) in shared},
         passwords,
+        set(installation.scalars(select(users.c.name).where(users.c.is_admin))),
         {name for kind, name in subjects if kind == "user"} - passwords.keys(),
         list(installation.execute(select(members))),
         {(row.code, row.wave): row for row in installation.execute(_SITTINGS)},
@@ -148,6 +150,9 @@ def _keep_accounts(backup: Connection, known: Decisions) -> list[Note]:
     insert_missing(backup, users, [{"name": name} for name in added])
     for name, digest in hashes.items():
         backup.execute(update(users).where(users.c.name == name).values(password_hash=digest))
+    for name in known.passwords:
+        if name in present or name not in known.admins:
+            backup.execute(update(users).where(users.c.name == name).values(is_admin=name in known.admins))
     return [
         (sentence, name)
         for names, sentence in (

@@ -2,20 +2,26 @@
 
 import hashlib
 import re
+import shutil
+import sqlite3
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy.exc import DBAPIError
 
 from facematch.errors import UserError
+from facematch.store.automatic_backups import backup_folder, changing_backups, list_backups
 from facematch.store.copying import scrub
+from facematch.store.damage import DamageError, verify_checksum
 from facematch.store.database import Database, insert_missing
 from facematch.store.folders import setting, sync_to_disk
 from facematch.store.schema import audit_log, erasures, participants
+from facematch.store.snapshots import open_file, writing_backup
 from facematch.studies.access.audit import log
 from facematch.studies.loading import load_study
 from facematch.studies.review.search import find_sittings
@@ -32,6 +38,7 @@ class Receipt:
     answers: int
     erased_at: float
     scrubbed: bool | None  # None on PostgreSQL, whose files are its own affair
+    backups_cleared: bool
 
     def lines(self) -> list[str]:
         when = f"{datetime.fromtimestamp(self.erased_at, UTC):%Y-%m-%d %H:%M} UTC"
@@ -46,7 +53,11 @@ class Receipt:
             f"Removed: {self.answers:,} answers in wave {', '.join(map(str, self.waves))}, "
             "with their scores, recruiter ids and notes.",
             storage[self.scrubbed],
-            "Older backups and exports still hold them: delete or redo those yourself. "
+            "No automatic backup holds them."
+            if self.backups_cleared
+            else "An automatic backup could not be rewritten without them; the disk may be full. "
+            "Each daily backup tries again, and so does `facematch erase --scrub`.",
+            "Backups and exports that someone took still hold them: delete or redo those yourself. "
             "Restoring a backup with facematch erases them again.",
         ]
 
@@ -92,18 +103,53 @@ def erase(database: Database, study_name: str, person: str) -> Receipt:
         code = found[min(found)].code
         add_to_ledger(database, [code])  # First, so that no crash leaves someone erased who is not in it.
         _remove(connection, code)
+        insert_missing(connection, erasures, [{"code_hash": code_hash(code)}])
         log(connection, "study", study_name, f"erased a participant (receipt {code_hash(code)[:12]})")
     answers = sum(sitting.answered for sitting in found.values())
-    return Receipt(
-        study_name, code, list(found), answers, time.time(), scrub(database) if database.is_sqlite else None
-    )
+    scrubbed = scrub(database) if database.is_sqlite else None
+    return Receipt(study_name, code, list(found), answers, time.time(), scrubbed, clear_backups(database))
 
 
 def _remove(connection: Connection, code: str) -> None:
+    """Delete a person. It also runs on backups, so it uses only tables that every revision has."""
     connection.execute(delete(participants).where(participants.c.code == code))
     nameless = func.replace(audit_log.c.action, code, "an erased participant")
     connection.execute(update(audit_log).where(audit_log.c.action.contains(code)).values(action=nameless))
-    insert_missing(connection, erasures, [{"code_hash": code_hash(code)}])
+
+
+def clear_backups(database: Database) -> bool:
+    """Remove everyone who has been erased from the automatic backups. False if some may be left."""
+    if not backup_folder(database.folder).exists():
+        return True
+    try:
+        with changing_backups(database.folder):
+            with database.read() as connection:
+                hashes = set(connection.scalars(select(erasures.c.code_hash)))
+            cleared = [_clear_backup(backup.file, hashes) for backup in list_backups(database.folder)]
+    except (UserError, OSError):
+        return False
+    return all(cleared)
+
+
+def _clear_backup(backup: Path, hashes: set[str]) -> bool:
+    """Replace a backup with a copy that lacks these people, and has the revision that it had."""
+    try:
+        with closing(sqlite3.connect(f"{backup.absolute().as_uri()}?immutable=1", uri=True)) as unchanged:
+            held = unchanged.execute("SELECT code FROM participants").fetchall()
+        if codes := [code for [code] in held if code_hash(code) in hashes]:
+            verify_checksum(backup)
+            with writing_backup(backup) as file, open_file(file) as copy:
+                shutil.copyfile(backup, file)
+                with copy.write() as connection:
+                    for code in codes:
+                        _remove(connection, code)
+                if not scrub(copy):
+                    raise OSError
+    except DamageError:
+        backup.unlink()  # It cannot be restored, and a new checksum would hide that.
+    except (OSError, sqlite3.Error, DBAPIError):
+        return False
+    return True
 
 
 def erase_again(connection: Connection, hashes: set[str]) -> int:

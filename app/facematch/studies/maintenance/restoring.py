@@ -18,9 +18,10 @@ from facematch.store.damage import DamageError, verify_checksum
 from facematch.store.database import Database, sqlite_url
 from facematch.store.folders import sqlite_file
 from facematch.store.schema import erasures, logins, participants, responses, studies, users
+from facematch.store.snapshots import open_file
 from facematch.store.upgrade import upgrade
 from facematch.studies.maintenance import erasure
-from facematch.studies.maintenance.backups import back_up, has_data, open_file
+from facematch.studies.maintenance.backups import back_up, has_data
 from facematch.studies.maintenance.checking import find_damage
 from facematch.studies.maintenance.decisions import (
     Decisions,
@@ -103,8 +104,10 @@ def _checked_copy(backup: Path, folder: Path) -> Iterator[tuple[Database, bool]]
             for journal in _journals(file):
                 journal.unlink()
         with open_file(file) as copy:
-            if found := find_damage(copy) or ("" if has_data(copy) else "it holds no facematch data"):
+            if found := find_damage(copy, is_copy=True):
                 raise _refusal(backup, found)
+            if not has_data(copy):
+                raise _refusal(backup, "it holds no facematch data")
             yield copy, has_checksum
 
 

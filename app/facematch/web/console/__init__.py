@@ -14,6 +14,7 @@ from facematch.web.console import (
     participants,
     payment,
     studies,
+    system,
 )
 from facematch.web.console.guard import ConsoleSessions
 from facematch.web.console.uploads import UploadRequest
@@ -28,6 +29,7 @@ _SECTIONS = (
     members,
     participants,
     studies,
+    system,
 )
 
 

@@ -1,4 +1,4 @@
-"""The pages for signing in and out, and for changing a password."""
+"""The pages for signing in and out, and for choosing or changing a password."""
 
 from flask import Blueprint, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -47,12 +47,32 @@ def sign_in() -> ResponseReturnValue:
 def welcome(token: str) -> ResponseReturnValue:
     if request.method == "HEAD":
         return ""
+    # Only the form spends an invitation, so it survives an email scanner that opens every link.
+    if name := accounts.find_invited(database(), token):
+        return render_template("console/welcome.html", name=name)
     try:
         return _begin(accounts.follow_link(database(), token))
     except UserError as error:
         if accounts.find_login(database(), session.get("login", "")):
             return redirect(url_for("console.studies.index"), 303)
         return _sign_in_form(error), 401
+
+
+@blueprint.post("/welcome/<token>")
+def accept_invitation(token: str) -> ResponseReturnValue:
+    throttle(SIGN_IN_RATE, "sign-in")
+    if not (name := accounts.find_invited(database(), token)):
+        return redirect(url_for(".welcome", token=token), 303)
+    try:
+        return _begin(accounts.accept_invitation(database(), token, _new_password()))
+    except UserError as error:
+        return render_template("console/welcome.html", name=name, error=error), 422
+
+
+def _new_password() -> str:
+    if request.form["password"] != request.form["again"]:
+        raise UserError("The two new passwords differ.")
+    return request.form["password"]
 
 
 @blueprint.post("/sign-out")
@@ -74,8 +94,6 @@ def account() -> str:
 def change_password() -> ResponseReturnValue:
     if not g.login.by_link:
         accounts.check_password(database(), g.login.user, request.form["current"])
-    if request.form["password"] != request.form["again"]:
-        raise UserError("The two new passwords differ.")
-    session["login"] = accounts.set_password(database(), g.login.user, request.form["password"])
+    session["login"] = accounts.set_password(database(), g.login.user, _new_password())
     flash("Your password is changed, and your other logins have ended.")
     return redirect(url_for(".account"), 303)

@@ -1,6 +1,7 @@
 """The checks before every console page: the login, membership, what it names, its size and its CSRF token.
 
-A route whose path has <study> or <materials> is refused to anyone who is not a member of it.
+A route whose path has <study> or <materials> is refused to anyone who is not a member of it, and the
+System pages to anyone who is not an administrator.
 """
 
 from collections.abc import Callable
@@ -35,7 +36,7 @@ from facematch.studies.loading import get_study
 from facematch.studies.study import Source
 from facematch.web.context import database
 
-PUBLIC = {"console.accounts.sign_in_page", "console.accounts.sign_in", "console.accounts.welcome"}
+PUBLIC = {f"console.accounts.{view}" for view in ("sign_in_page", "sign_in", "welcome", "accept_invitation")}
 LARGEST_FORM = 50_000_000
 LARGEST_UPLOAD = 2_000_000_000  # of materials
 View = Callable[..., ResponseReturnValue]
@@ -63,6 +64,8 @@ def _admit() -> ResponseReturnValue | None:
             return redirect(url_for("console.accounts.sign_in_page", next=wanted), 303)
         actor.set(g.login.user)
         _check_membership(request.view_args or {})
+        if request.blueprint == "console.system" and not g.login.is_admin:
+            abort(404)
         is_upload = request.endpoint == "console.materials.upload"
         request.max_content_length = LARGEST_UPLOAD if is_upload else LARGEST_FORM
         request.max_form_memory_size, request.max_form_parts = LARGEST_FORM, 20_000
