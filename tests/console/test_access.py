@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from facematch.studies.access.accounts import add_user
+from facematch.studies.access.accounts import add_user, set_admin
 from facematch.studies.access.audit import read_log
 from facematch.studies.access.membership import list_members
 from facematch.studies.library import get_materials
@@ -30,6 +30,7 @@ def test_every_route_refuses_strangers_non_members_and_forged_forms(lab, client)
     materials = f"{study.name}-set"
     member = Experimenter(client, lab, "ada", [study], [materials])
     add_user(lab.database, "first", PASSWORD)
+    set_admin(lab.database, "ada", True)
     outsider = Experimenter(client, lab, "bo")
     [person] = lab.export(study)["participants"]
     digest = get_materials(lab.database, materials).items[0].images[0]

@@ -31,9 +31,9 @@ def install(plan: Plan, say: Callable[[str], None]) -> None:
         needs_restart = _changed_files(plan)
         _write_files(plan, undo)
         _start_server(plan, undo, say)
+        _start(service.BACKUP_TIMER, undo)
         if not plan.has_own_proxy:
             _start(service.PROXY, undo, bool(needs_restart & _proxy_files()))
-        _start(service.BACKUP_TIMER, undo)
         undo.pop_all()
     if plan.has_own_proxy:
         _remove_units([service.PROXY])
