@@ -38,7 +38,7 @@ def _data_option() -> click.Option:
         type=FOLDER,
         callback=remember,
         expose_value=False,
-        help="The data folder.  [default: FACEMATCH_DATA, else your user data folder]",
+        help="The data folder.  [default: FACEMATCH_DATA, else the service's or your own]",
     )
 
 

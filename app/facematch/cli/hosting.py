@@ -45,6 +45,8 @@ def install(domain: str | None, admin: str, own_proxy: bool | None, port: int | 
             f"Every link to {plan.old_url} will stop working. Move to {plan.public_url}?", abort=True
         )
     installer.install(plan, click.echo)
+    if not plan.is_upgrade:
+        _mention_earlier_data()
 
     context = click.get_current_context()
     database = open_folder(context.with_resource(service.acting_for_service()))
@@ -82,6 +84,15 @@ def _describe(plan: "Plan") -> None:
     click.echo("The checks passed, and nothing was changed. Without --dry-run, this would:")
     for step in filter(steps.get, steps):
         click.echo(f"  {step}")
+
+
+def _mention_earlier_data() -> None:
+    """Say so if commands have been using another data folder, whose studies the service does not have."""
+    from facematch.hosting import service
+    from facematch.store.folders import default_data_folder, sqlite_file
+
+    if sqlite_file(earlier := default_data_folder()).exists() and earlier != service.data_folder():
+        click.echo(f"The service does not use the data in {earlier}. To move it, back it up and restore it.")
 
 
 def _way_in(database: "Database", public_url: str, admin: str) -> str:

@@ -1,11 +1,12 @@
 """Carry out an installation's plan, wholly or not at all, and take an installation away again."""
 
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
@@ -24,7 +25,7 @@ _APT = ("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-o", "DPkg::
 
 def install(plan: Plan, say: Callable[[str], None]) -> None:
     """Install or upgrade the service. On a failure or Ctrl+C, put back all that was changed."""
-    with ExitStack() as undo:
+    with _surviving_hangup(), ExitStack() as undo:
         _add_account(undo)
         _require_runnable_code()
         _free_web_ports(plan, undo, say)
@@ -37,6 +38,16 @@ def install(plan: Plan, say: Callable[[str], None]) -> None:
         undo.pop_all()
     if plan.has_own_proxy:
         _remove_units([service.PROXY])
+
+
+@contextmanager
+def _surviving_hangup() -> Iterator[None]:
+    """Carry on if the SSH connection drops, which could otherwise leave a live study's server stopped."""
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
 
 
 def uninstall() -> None:
@@ -111,7 +122,7 @@ def _write_files(plan: Plan, undo: ExitStack) -> None:
         if changes and succeeds("systemctl", "is-active", unit):
             undo.callback(succeeds, "systemctl", "restart", unit)
     undo.callback(succeeds, "systemctl", "daemon-reload")
-    for file in _changed_files(plan):
+    for file in sorted(_changed_files(plan)):
         if not file.parent.exists():
             file.parent.mkdir(parents=True)
             file.parent.chmod(0o755)

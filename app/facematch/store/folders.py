@@ -12,8 +12,12 @@ from facematch.errors import UserError
 _DEMO_MARK = "demo-only.txt"
 
 
+def default_data_folder() -> Path:
+    return Path(os.environ.get("FACEMATCH_DATA") or user_data_path("facematch"))
+
+
 def data_folder(chosen: Path | None) -> Path:
-    folder = (chosen or Path(os.environ.get("FACEMATCH_DATA") or user_data_path("facematch"))).absolute()
+    folder = (chosen or default_data_folder()).absolute()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
