@@ -204,6 +204,16 @@ def test_an_upgrade_behind_someones_own_caddy_backs_up_first_and_survives_a_fail
     assert not re.search(r"(able|start|stop) .*caddy", machine.calls().replace("is-enabled", ""))
 
 
+def test_a_service_keeps_the_postgres_that_it_was_installed_with(machine, postgres):
+    url = postgres.create_database()
+    said = machine.install("--own-proxy", env={"FACEMATCH_DATABASE_URL": f"{url}/missing"}, fails=True)
+    assert ("cannot be opened" in said, machine.files()) == (True, {})
+    machine.install("--own-proxy", env={"FACEMATCH_DATABASE_URL": url})
+    eventually(first_backup)
+    assert machine.run("user", "list") == "admin\n"
+    assert list(service.data_folder().glob("*.sqlite3")) == []
+
+
 def test_an_upgrade_that_would_lose_a_plug_in_is_refused(machine, tmp_path):
     (old := tmp_path / "old-python").write_text("#!/bin/sh\necho facematch facematch-landmarks\n")
     old.chmod(0o755)

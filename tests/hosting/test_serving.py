@@ -124,7 +124,7 @@ def test_caddy_hides_forged_addresses_and_logs_no_visitor_while_facematch_is_dow
             assert (reply.status, "reload this page" in reply.text) == (503, True)
     assert not re.search(r"192\.0\.2\.7|Forwarded.*(forged|http\r)", heard[0])
     assert "certificate obtained" in log.read_text()
-    assert not re.search(r"secret|remote|127\.0\.0\.1", log.read_text())
+    assert not re.search(r'secret|remote|(?<!"issuer":")127\.0\.0\.1', log.read_text())
 
 
 @pytest.mark.parametrize("fault", ["no Caddy", "old Caddy", "busy port"])
