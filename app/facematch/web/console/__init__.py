@@ -15,6 +15,7 @@ from facematch.web.console import (
     payment,
     prolific,
     studies,
+    system,
 )
 from facematch.web.console.guard import ConsoleSessions
 from facematch.web.console.uploads import UploadRequest
@@ -30,6 +31,7 @@ _SECTIONS = (
     members,
     participants,
     studies,
+    system,
 )
 
 
