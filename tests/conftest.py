@@ -15,6 +15,7 @@ from facematch.studies.prolific import api
 from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 from tests.support.browser import Visitor
+from tests.support.https import DOMAIN
 from tests.support.lab import Lab
 from tests.support.postgres import postgres_cluster
 from tests.support.server import Server
@@ -113,7 +114,9 @@ def chromium():
     path = next(filter(None, map(shutil.which, names)), None)
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
+        browser = playwright.chromium.launch(
+            executable_path=path, args=[f"--host-resolver-rules=MAP {DOMAIN} 127.0.0.1"]
+        )
         yield browser
         browser.close()
 

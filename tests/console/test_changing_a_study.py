@@ -233,7 +233,7 @@ def test_a_block_called_inverted_is_not_shown_until_the_study_says_what_it_means
 
 def test_a_translated_study_is_told_which_pages_are_still_in_english(any_lab):
     study = any_lab.short_study(language="de", text={"already_finished": "Fertig."})
-    [warning] = [each for each in launch_warnings(study, "") if "still in English" in each]
+    [warning] = [each for each in launch_warnings(study) if "still in English" in each]
     assert ("already_started" in warning, "already_finished" in warning) == (True, False)
 
 

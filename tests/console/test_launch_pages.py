@@ -38,8 +38,8 @@ def test_only_a_preview_can_run_one_test_and_it_ends_by_showing_the_address(lab,
 
 def test_a_sound_study_has_no_warning_and_each_flaw_has_one(any_lab):
     sound = any_lab.open_study(settings={}, contact="lab@example.org", debrief="Thanks.", rules={"off": []})
-    assert launch_warnings(sound, "https://lab.example.org") == []
+    assert launch_warnings(sound) == []
     flawed = any_lab.short_study(later_waves=[{}], recruiter={"exits": {"finished": "DONE"}})
-    said = " ".join(launch_warnings(flawed, "http://lab.example.org"))
-    for words in ("https", "attention checks", "No consent", "Wave 2 stays closed", "exposure_ms is 50"):
+    said = " ".join(launch_warnings(flawed))
+    for words in ("attention checks", "No consent", "Wave 2 stays closed", "exposure_ms is 50"):
         assert words in said

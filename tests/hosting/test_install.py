@@ -7,71 +7,19 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from click.testing import CliRunner
 
-from facematch.cli import main
 from facematch.hosting import caddy, installer, plan, service
 from facematch.store.automatic_backups import list_backups
 from tests.install.support import free_port
-from tests.support import stand_in
-from tests.support.https import DOMAIN, eventually, fetch, find_program
+from tests.support.https import DOMAIN, eventually, find_program
+from tests.support.machine import Machine
 from tests.support.maintenance import unpack
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="a service needs Linux")
 PASSWORD = "a long enough password"
-
-
-class Machine:
-    def __init__(self, root, authority):
-        self.root, self.authority, self.port = root, authority, free_port()
-        self.url = f"https://{DOMAIN}:{authority.https}"
-
-    def run(self, *words, fails=False, **options):
-        result = CliRunner().invoke(main, [*map(str, words)], catch_exceptions=False, **options)
-        assert bool(result.exit_code) == fails, result.output
-        return result.output
-
-    def install(self, *words, **options):
-        return self.run("install", "--domain", DOMAIN, "--port", self.port, *words, **options)
-
-    def get(self, path):
-        return fetch(DOMAIN, self.authority.https, self.authority.root, path)
-
-    def files(self):
-        """Everything that an installation may leave, the account and the state of the units included."""
-        logs = ("calls", "journal", "fail")
-        found = (file for file in self.root.rglob("*") if file.is_file() and file.name not in logs)
-        return {str(file.relative_to(self.root)): file.read_bytes() for file in found}
-
-    def calls(self):
-        return (self.root / "calls").read_text()
-
-
-@pytest.fixture
-def machine(tmp_path, authority, monkeypatch):
-    root = tmp_path / "root"
-    for folder in ("run/systemd/system", "etc/systemd/system", "etc/caddy"):
-        (root / folder).mkdir(parents=True)
-    (program := tmp_path / "stand-in").write_text(
-        f"#!{sys.executable} -S\n{Path(stand_in.__file__).read_text()}"
-    )
-    program.chmod(0o755)
-    for name in ("systemctl", "useradd", "userdel", "id", "chown", "runuser", "apt-get", "timedatectl"):
-        (authority.bin / name).symlink_to(program)
-    monkeypatch.setenv("STAND_IN_ROOT", str(root))
-    monkeypatch.setattr(service, "ROOT", root)
-    monkeypatch.setattr(service, "is_root", lambda: True)
-    monkeypatch.setattr(plan, "_HIDDEN_FROM_SERVICES", ())
-    monkeypatch.setattr(caddy, "HTTP_PORT", authority.http)
-    monkeypatch.setattr(caddy, "HTTPS_PORT", authority.https)
-    yield Machine(root, authority)
-    (root / "fail").unlink(missing_ok=True)
-    running = [file.stem for file in root.glob("run/systemd/system/*.pid")]
-    subprocess.run([authority.bin / "systemctl", "stop", *running], check=True)
 
 
 def first_backup():

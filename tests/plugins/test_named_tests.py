@@ -36,7 +36,7 @@ def test_each_has_its_own_materials_wording_columns_and_report_rows(any_lab, any
     wanted |= {"second_go_attention_errors": "2", "attention_errors": "0", "status": "included"}
     assert {name: row[name] for name in wanted} == wanted
     assert [trial["test"] for trial in export["trials"]] == ["pairs"] * 6 + ["second-go"] * 8
-    assert "second-go exclude nobody until" in " ".join(launch_warnings(study, "https://example.org"))
+    assert "second-go exclude nobody until" in " ".join(launch_warnings(study))
     any_lab.run("report", study.name, "--out", tmp_path / "report.html")
     assert "second-go correct" in (tmp_path / "report.html").read_text()
 

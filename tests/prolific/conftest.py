@@ -9,6 +9,7 @@ from facematch.web.app import create_app
 from facematch.web.config import WebConfig
 from tests.support.console import Experimenter, hidden_fields
 from tests.support.http import Bot
+from tests.support.https import trust_addresses
 from tests.support.prolific import StandIn
 
 ADDRESS = "https://lab.example.org"  # only ever written into links
@@ -88,6 +89,7 @@ def prolific(monkeypatch):
     monkeypatch.setattr(api, "PAUSES_S", (0, 0))
     monkeypatch.setattr(approvals, "LOOKS_AFTER_S", (0, 0))
     monkeypatch.setattr(syncing, "ROUND_S", 0)
+    trust_addresses(monkeypatch.setattr)
     with StandIn() as stand_in:
         monkeypatch.setenv(*next(iter(stand_in.environment.items())))
         yield stand_in

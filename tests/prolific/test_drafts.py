@@ -74,7 +74,7 @@ def test_faulty_terms_are_named_and_stay_in_the_form(new_project, prolific):
 
 def test_no_draft_is_made_with_a_link_that_participants_cannot_reach(project, prolific):
     ada = Experimenter(create_app(project.lab.database, WebConfig()).test_client(), project.lab)
-    assert "is not a public https address" in project.launch(ada)
+    assert "cannot reach this link. This server has no public address" in project.launch(ada)
     assert "No draft can be made yet" in project.create(by=ada).text
     assert prolific.studies == {}
 

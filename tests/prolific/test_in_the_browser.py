@@ -4,6 +4,7 @@ from sqlalchemy import update
 from facematch.store.schema import prolific_listings
 from facematch.studies.design.versions import set_open
 from facematch.studies.loading import get_study
+from tests.install.support import CHECKOUT
 from tests.support.console import member_link
 from tests.support.desk import Desk
 from tests.support.server import Server
@@ -11,11 +12,13 @@ from tests.support.server import Server
 ADDRESS = "https://lab.example.org"  # only ever written into links
 
 
-def test_from_a_token_to_a_draft_a_participant_and_an_approval(any_lab, prolific, visit):
+def test_from_a_token_to_a_draft_a_participant_and_an_approval(any_lab, prolific, visit, tmp_path):
     study = any_lab.short_study(2, quota=20, later_waves=[{"after_days": 0}])
     set_open(any_lab.database, study.name, False)
     any_lab.edit(study, recruiter={"kind": "prolific", "redirect_after_s": 600})
-    with Server(any_lab, {"FACEMATCH_PUBLIC_URL": ADDRESS}) as server:
+    (start_up := tmp_path / "start-up").mkdir()
+    (start_up / "sitecustomize.py").write_text("import tests.support.https as s; s.trust_addresses(setattr)")
+    with Server(any_lab, {"FACEMATCH_PUBLIC_URL": ADDRESS, "PYTHONPATH": f"{start_up}:{CHECKOUT}"}) as server:
         desk = Desk(page := visit(server.url + member_link(any_lab, studies=[study])).page)
         page.goto(f"{server.url}/console/studies/{study.name}/launch")
         desk.look("prolific-launch-before")

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from facematch.studies.access.accounts import add_user, remove_user
+from facematch.studies.access.accounts import add_user, remove_user, reset_password
 from facematch.studies.access.membership import remove_member
 from facematch.studies.prolific.tokens import find_account
 from tests.support.maintenance import everything
@@ -56,6 +56,11 @@ def test_a_token_goes_with_its_account_and_a_namesake_does_not_inherit_it(projec
     add_user(database, "ada", None)
     assert find_account(database, "ada") is None
     assert "Use my token" in project.launch(bo)
+
+
+def test_whoever_resets_a_password_cannot_spend_with_that_accounts_token(project):
+    reset_password(project.lab.database, "ada")
+    assert (token_files(project.lab), find_account(project.lab.database, "ada")) == ([], None)
 
 
 def test_a_restore_does_not_bring_back_a_removed_token(project):

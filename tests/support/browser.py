@@ -56,7 +56,7 @@ Object.defineProperty(window, "localStorage", {
 """
 # Longer than any test, so that the test decides when the faces go.
 ENDLESS = {"fixation_ms": 100, "exposure_ms": 600_000}
-ELSEWHERE = re.compile(r"^https?://(?!127\.0\.0\.1[:/])")
+ELSEWHERE = re.compile(r"^https?://(?!(127\.0\.0\.1|faces\.example\.test)[:/])")
 PHONE = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
 PHONE_SIDEWAYS = {**PHONE, "viewport": {"width": 667, "height": 331}}
 AWAITING_INPUT = (

@@ -15,6 +15,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from facematch.hosting import reachability
 from tests.install.support import free_port
 
 DOMAIN = "faces.example.test"
@@ -64,6 +65,15 @@ def keep_on_loopback(patch, names):
 
     patch(socket, "getaddrinfo", getaddrinfo)
     patch(socket, "create_server", lambda at, **options: listen((at[0] or "127.0.0.1", at[1]), **options))
+
+
+def trust_addresses(patch):
+    """Take any public https address to lead to this server, without visiting it."""
+
+    def unvisited(public_url, *_):
+        return reachability.Reachability(reachability.address_problem(public_url))
+
+    patch(reachability, "check_reachability", unvisited)
 
 
 def eventually(attempt, seconds=60):

@@ -1,7 +1,7 @@
 """Stands in for systemctl and the other programs that `facematch install` runs, under a temporary root.
 
 It is called through a link with the program's name. It logs each call, and really runs a unit's ExecStart.
-A call fails if it starts with the text of the file `fail`.
+A call fails if it starts with the text of the file `fail`. A server first runs the file `prelude`, if any.
 """
 
 import os
@@ -32,10 +32,11 @@ def start(unit):
         settings += shlex.split(Path(name).read_text(), comments=True)
     below_root = [setting.replace("=/var/", f"={ROOT}/var/") for setting in settings]
     environment = {"PATH": os.environ["PATH"], **dict(setting.split("=", 1) for setting in below_root)}
+    command = words("ExecStart")
+    if (prelude := ROOT / "prelude").exists() and command[2:4] == ["-m", "facematch"]:
+        command[2:4] = ["-c", f"{prelude.read_text()}\nfrom facematch.cli import main\nmain()"]
     with (ROOT / "journal").open("a") as log:
-        process = subprocess.Popen(
-            words("ExecStart"), env=environment, stdout=log, stderr=log, start_new_session=True
-        )
+        process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
     (STATE / f"{unit}.pid").write_text(str(process.pid))
 
 

@@ -107,12 +107,15 @@ def list_() -> None:
 @click.argument("name")
 def open_(name: str) -> None:
     """Let participants in."""
+    from facematch.hosting.reachability import address_problem
     from facematch.studies.design.launching import launch_warnings
     from facematch.studies.design.versions import set_open
 
     opened = set_open(open_database(), name, True)
     click.echo(f"{name} is open.")
-    note(f"Check: {warning}" for warning in launch_warnings(opened, public_address()))
+    if opened.file.recruiter.kind != "lab" and (problem := address_problem(public_address())):
+        note([f"Check: {problem}"])
+    note(f"Check: {warning}" for warning in launch_warnings(opened))
     _print_links(opened)
 
 

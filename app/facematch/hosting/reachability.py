@@ -43,19 +43,26 @@ def reachability_problem(public_url: str, database: Database, timeout_s: float =
     return check_reachability(public_url, database, timeout_s).problem
 
 
-def check_reachability(public_url: str, database: Database, timeout_s: float = TIMEOUT_S) -> Reachability:
-    """Visit the public address from this machine, and return within `timeout_s` what was found."""
+def address_problem(public_url: str) -> str | None:
+    """Return why no participant could use this address, without visiting it."""
     address = urlsplit(public_url)
     if not address.hostname:
-        return Reachability(
+        return (
             "This server has no public address. Whoever runs it can give it one with "
             "`facematch install --domain NAME`, or set FACEMATCH_PUBLIC_URL."
         )
     if _is_private(address.hostname):
-        return Reachability(f"{public_url} can be reached only from this computer or its own network.")
+        return f"{public_url} can be reached only from this computer or its own network."
     if address.scheme != "https":
-        return Reachability(f"{public_url} is not an https address, so answers would travel unprotected.")
+        return f"{public_url} is not an https address, so answers would travel unprotected."
+    return None
 
+
+def check_reachability(public_url: str, database: Database, timeout_s: float = TIMEOUT_S) -> Reachability:
+    """Visit the public address from this machine, and return within `timeout_s` what was found."""
+    if problem := address_problem(public_url):
+        return Reachability(problem)
+    address = urlsplit(public_url)
     challenge, answer = secrets.token_hex(16), secrets.token_hex(16)
     with database.write() as connection:
         connection.execute(insert(server_secrets), {"name": _CHALLENGE + challenge, "value": answer})

@@ -12,7 +12,14 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from facematch.errors import UserError
 from facematch.phrases import some
 from facematch.store.database import Database, insert_missing
-from facematch.store.schema import audit_log, logins, server_secrets, sign_in_attempts, users
+from facematch.store.schema import (
+    audit_log,
+    logins,
+    prolific_accounts,
+    server_secrets,
+    sign_in_attempts,
+    users,
+)
 from facematch.store.token_files import delete_unused_token_files
 from facematch.studies.access.audit import actor, log
 from facematch.studies.access.membership import grant_everything, held_alone, names_of, revoke_previews
@@ -130,7 +137,10 @@ def reset_password(database: Database, name: str) -> str:
     with database.write() as connection:
         name = _existing(connection, name)
         _replace_password(connection, name, _INVITED)
+        # Whoever holds the new link could spend with the token.
+        connection.execute(delete(prolific_accounts).where(prolific_accounts.c.user_name == name))
         log(connection, "user", name, "reset the password")
+    delete_unused_token_files(database)
     return one_time_link(database, name)
 
 

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from facematch.catalogue import ConfiguredTest
 from facematch.errors import UserError
@@ -62,30 +62,14 @@ def get_launch_problems(database: Database, study: Study) -> list[str]:
     return launch_problems(study.file, study.version.waves, get_live_progress(database, study))
 
 
-def launch_warnings(study: Study, public_address: str) -> list[str]:
+def launch_warnings(study: Study) -> list[str]:
     """Return what is worth a look before a launch, but does not stop the study from opening."""
     tests = (warning for setup in study.setups for warning in _about_test(setup))
-    return list(
-        dict.fromkeys(
-            [*_about_study(study, public_address), *_about_rules(study), *_about_exits(study), *tests]
-        )
-    )
+    return list(dict.fromkeys([*_about_study(study), *_about_rules(study), *_about_exits(study), *tests]))
 
 
-def unreachable_reason(public_address: str) -> str | None:
-    """Return why participants cannot reach a link at this address, or None if they can."""
-    if urlsplit(public_address).scheme == "https":
-        return None
-    return (
-        f"{public_address} is not a public https address, so participants may not reach it safely. "
-        "Whoever runs this server can set FACEMATCH_PUBLIC_URL."
-    )
-
-
-def _about_study(study: Study, public_address: str) -> Iterator[str]:
+def _about_study(study: Study) -> Iterator[str]:
     file = study.file
-    if file.recruiter.kind != "lab" and (reason := unreachable_reason(public_address)):
-        yield reason
     if file.recruiter.pretend:
         yield "The pretend recruiter is switched on, so nobody is sent back to be paid or credited."
     if not file.contact.strip():

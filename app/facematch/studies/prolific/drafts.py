@@ -15,6 +15,7 @@ from math import ceil
 from sqlalchemy import delete, insert, update
 
 from facematch.errors import UserError
+from facematch.hosting.reachability import reachability_problem
 from facematch.rules.settings import CONTROL
 from facematch.store.database import Database
 from facematch.store.schema import prolific_listings, sittings
@@ -72,12 +73,12 @@ class Terms:
         return self.reward * 60 // self.minutes
 
 
-def require_ready(study: Study, slot: Slot, public_address: str) -> None:
+def require_ready(database: Database, study: Study, slot: Slot, public_address: str) -> None:
     """Refuse a draft whose participants could not take part or get back."""
     study.require_available()
     if slot not in listings.slots_of(study):
         raise UserError(f"{study.name} has no such link for Prolific.")
-    if reason := launching.unreachable_reason(public_address):
+    if reason := reachability_problem(public_address, database):
         raise UserError(f"No draft can be made yet. {reason}")
     if study.file.recruiter.pretend:
         raise UserError("Switch off the pretend recruiter under Design, or nobody would get back to be paid.")
@@ -137,7 +138,7 @@ def create_draft(
     database: Database, study: Study, slot: Slot, terms: Terms, account: Account, public_address: str
 ) -> bool:
     """See that the link has one study on Prolific, and tell whether that study has these terms."""
-    require_ready(study, slot, public_address)
+    require_ready(database, study, slot, public_address)
     if earlier := listings.get_listings(database, study).get(slot):
         owner = listings.owner_of(database, study, earlier)
         try:
@@ -348,7 +349,7 @@ def update_draft(
 ) -> None:
     """Send an unpublished draft the study's present link, codes and devices. It never adds places."""
     slot = listing.slot
-    require_ready(study, slot, public_address)
+    require_ready(database, study, slot, public_address)
     seen = _read_again(database, listing, account)
     if not seen.is_draft:
         raise UserError("The study has been published, so Prolific no longer lets it change.")

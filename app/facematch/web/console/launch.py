@@ -3,24 +3,26 @@
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from facematch.hosting.reachability import reachability_problem
 from facematch.rules.settings import CONTROL
 from facematch.studies.design import launching
 from facematch.studies.design.versions import save_codes, set_open
 from facematch.studies.prolific.overview import describe_links
 from facematch.web.console.design import edited_version
 from facematch.web.console.guard import redisplay_on_error
-from facematch.web.context import database, public_address
+from facematch.web.context import config, database, public_address
 
 blueprint = Blueprint("launch", __name__, url_prefix="/studies/<study>/launch")
 
 
 @blueprint.get("")
 def page(study: str) -> str:
-    waves = g.study.file.wave_numbers
+    waves, is_in_lab = g.study.file.wave_numbers, g.study.file.recruiter.kind == "lab"
     return render_template(
         "console/launch.html",
         blocking=launching.get_launch_problems(database(), g.study),
-        warnings=launching.launch_warnings(g.study, public_address()),
+        warnings=launching.launch_warnings(g.study),
+        unreachable=None if is_in_lab else reachability_problem(config().public_url, database()),
         minutes={wave: launching.minutes(g.study, wave) for wave in waves},
         possible={wave: launching.possible_outcomes(g.study, wave) for wave in waves},
         outcomes=launching.OUTCOMES,

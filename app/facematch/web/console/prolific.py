@@ -12,7 +12,7 @@ from facematch.studies.prolific.money import format_money
 from facematch.studies.prolific.syncing import sync
 from facematch.web.console import launch
 from facematch.web.console.guard import redisplay_on_error
-from facematch.web.context import database, public_address
+from facematch.web.context import config, database
 
 blueprint = Blueprint("prolific", __name__)
 blueprint.add_app_template_filter(format_money, "money")
@@ -54,7 +54,7 @@ def draft_page(study: str) -> ResponseReturnValue:
 def _draft_form(**priced: object) -> ResponseReturnValue:
     slot = _slot()
     try:
-        drafts.require_ready(g.study, slot, public_address())
+        drafts.require_ready(database(), g.study, slot, config().public_url)
         if not (account := tokens.find_account(database(), g.login.user)):
             return redirect(url_for(".token_page", study=g.study.name, wave=slot.wave, group=slot.group), 303)
         projects = drafts.list_projects(account)
@@ -79,7 +79,7 @@ def price_or_create(study: str) -> ResponseReturnValue:
     terms = drafts.read_terms(g.study, slot, request.form, account.currency)
     if "create" not in request.form:
         return _draft_form(terms=terms, total=account.api.cost(terms.reward, terms.places))
-    if drafts.create_draft(database(), g.study, slot, terms, account, public_address()):
+    if drafts.create_draft(database(), g.study, slot, terms, account, config().public_url):
         flash("The draft is on Prolific. Open entry here, then publish it there.")
     else:
         flash("This link has one study on Prolific already, so no other was made. Its terms are below.")
@@ -109,7 +109,7 @@ def _act(action: str | None, listing: listings.Listing) -> None:
         return
     account = tokens.get_account(database(), g.login.user)
     if action == "update":
-        drafts.update_draft(database(), g.study, listing, account, public_address())
+        drafts.update_draft(database(), g.study, listing, account, config().public_url)
         flash("The draft on Prolific is updated.")
     elif action == "adopt":
         drafts.adopt_codes(database(), g.study, listing, account)
