@@ -21,6 +21,12 @@ def test_it_keeps_the_contract(name):
     assert contract_problems(all_tests()[name], task.materials, task.settings.model_dump()) == []
 
 
+@pytest.mark.parametrize("name", ["pairs", "not-installed"])
+def test_an_author_can_check_a_test_that_did_not_come_from_the_catalogue(name):
+    own = replace(all_tests()["pairs"], name=name, plugin="")
+    assert contract_problems(own, pairs(20).materials) == []
+
+
 def with_control(**changes):
     def screen(self, item):
         usual = Pairs.screen(self, item)

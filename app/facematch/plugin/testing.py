@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from random import Random
 from typing import Any
 
-from facematch.catalogue import Test, catalogue
+from facematch.catalogue import Plugin, Test, catalogue
 from facematch.errors import UserError
 from facematch.studies.columns import RESERVED_NAMES
 from facematch.studies.participation.recording import Answer
@@ -68,8 +68,14 @@ def _declaration_problems(test: Test, task: Task[Any]) -> Iterator[str]:
         yield "its settings do not come back the same from JSON, as which they are stored"
 
 
+def _plugin_of(test: Test) -> Plugin | None:
+    """Return a test's installed plug-in. A test as its author wrote it does not name that yet."""
+    found = catalogue()
+    return found.plugins.get(found.tests.get(test.catalogue_name, test).plugin)
+
+
 def _report_problems(test: Test) -> Iterator[str]:
-    plugin = catalogue().plugins.get(test.plugin)
+    plugin = _plugin_of(test)
     if plugin and find_spec(module_name := f"{plugin.package}.report"):
         try:
             list(import_module(module_name).SECTIONS)
@@ -136,8 +142,9 @@ def _control_problems(test: Test, screen: Screen) -> Iterator[str]:
 
 
 def _controls_script(test: Test) -> str:
-    script = catalogue().plugins[test.plugin].folder / "static" / "controls.js"
-    return script.read_text("utf-8") if script.is_file() else ""
+    plugin = _plugin_of(test)
+    script = plugin.folder / "static" / "controls.js" if plugin else None
+    return script.read_text("utf-8") if script and script.is_file() else ""
 
 
 def _text_keys(screen: Screen | Question) -> list[str]:
